@@ -1,0 +1,19 @@
+"""Quadratic programs with bounds and disjoint sums: one problem, a certificate, four solvers.
+
+This folder knows nothing of SVMs, and works when copied alone.
+"""
+
+from .api import Result, certify, solve_qp
+from .certificate import Certificate, Status
+from .progress import Progress
+from .solve import ConvergenceWarning
+
+__all__ = [
+    "Certificate",
+    "ConvergenceWarning",
+    "Progress",
+    "Result",
+    "Status",
+    "certify",
+    "solve_qp",
+]
