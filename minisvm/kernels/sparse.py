@@ -1,11 +1,13 @@
 """Sparse rows in NumPy alone, for data too wide to hold as an array.
 
-The layout is SciPy's CSR. Nothing here allocates by the number of columns, except `toarray`.
+The layout is SciPy's CSR. Nothing here allocates by the number of columns, but `toarray` and
+`combine`.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Union
 
 import numpy as np
@@ -26,7 +28,7 @@ class SparseRows:
     def __len__(self) -> int:
         return self.shape[0]
 
-    @property
+    @cached_property
     def row_of_entry(self) -> np.ndarray:
         return np.repeat(np.arange(len(self)), np.diff(self.indptr))
 
@@ -43,6 +45,30 @@ class SparseRows:
         dense[self.row_of_entry, self.indices] = self.data
         return dense
 
+    def __matmul__(self, w: np.ndarray) -> np.ndarray:
+        return self.row_sums(self.data * w[self.indices])
+
+    def row_sums(self, entries: np.ndarray) -> np.ndarray:
+        """The sum over each row, were `entries` in the place of `data`."""
+        return np.bincount(self.row_of_entry, entries, len(self)).astype(float, copy=False)
+
+    def combine(self, x: np.ndarray) -> np.ndarray:
+        """x @ self."""
+        entries = self.data * x[self.row_of_entry]
+        return np.bincount(self.indices, entries, self.shape[1]).astype(float, copy=False)
+
+    def where(self, keep: np.ndarray) -> SparseRows:
+        """The same shape, with only the entries that `keep` marks."""
+        indptr = np.append(0, np.cumsum(keep))[self.indptr]
+        return SparseRows(self.data[keep], self.indices[keep], indptr, self.shape)
+
+    def split(self, columns: np.ndarray) -> tuple[SparseRows, SparseRows]:
+        """These sorted columns, numbered from 0; and all the others, in their old places."""
+        place = np.searchsorted(columns, self.indices)
+        found = np.append(columns, -1)[place] == self.indices
+        renumbered = SparseRows(self.data, place, self.indptr, (len(self), len(columns)))
+        return renumbered.where(found), self.where(~found)
+
 
 Rows = Union[np.ndarray, SparseRows]
 
@@ -57,3 +83,37 @@ def dense_unless_wide(X: SparseRows) -> Rows:
     """An array, on which BLAS is far faster, unless it would be large and nearly all zeros."""
     n, d = X.shape
     return X.toarray() if d <= 100 or n * d <= max(40 * len(X.data), 2**20) else X
+
+
+def as_sparse(X: Rows) -> SparseRows:
+    if isinstance(X, SparseRows):
+        return X
+    rows, columns = np.nonzero(X)
+    indptr = np.searchsorted(rows, np.arange(len(X) + 1))
+    return SparseRows(X[rows, columns], columns, indptr, (len(X), X.shape[1]))
+
+
+def as_dense(X: Rows) -> np.ndarray:
+    return X.toarray() if isinstance(X, SparseRows) else X
+
+
+def take_columns(X: Rows, columns: np.ndarray) -> Rows:
+    return X.split(columns)[0] if isinstance(X, SparseRows) else X[:, columns]
+
+
+class ByColumn:
+    """Sparse rows B, listed by column, so that A @ B.T visits only the entries that meet."""
+
+    def __init__(self, B: SparseRows) -> None:
+        order = np.argsort(B.indices)
+        self.columns, starts = np.unique(B.indices[order], return_index=True)
+        self.edges = np.append(starts, len(order))
+        self.rows, self.data, self.size = B.row_of_entry[order], B.data[order], len(B)
+
+    def products(self, A: SparseRows) -> np.ndarray:
+        A, _ = A.split(self.columns)
+        starts, stops = self.edges[A.indices], self.edges[A.indices + 1]
+        met, counts = ranges(starts, stops), stops - starts
+        cells = np.repeat(A.row_of_entry * self.size, counts) + self.rows[met]
+        values = np.repeat(A.data, counts) * self.data[met]
+        return np.bincount(cells, values, len(A) * self.size).reshape(len(A), self.size)

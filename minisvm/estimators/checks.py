@@ -1,0 +1,182 @@
+"""Every check of parameters, labels and weights. They all run before any long work."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from math import inf
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ..kernels.functions import NAMES
+from ..kernels.rows import as_floats
+from ..qp.plans import SOLVERS
+from .sklearn_hooks import DataConversionWarning, warn
+
+MOST_CLASSES = 2000  # One against one trains a model for each pair: two million of them.
+Rule = tuple[str, Callable[[Any], bool]]
+
+
+def number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def whole(value: Any, least: int) -> bool:
+    return number(value) and isinstance(value, Integral) and int(value) >= least
+
+
+def among(value: Any, *names: str) -> bool:
+    return isinstance(value, str) and value in names
+
+
+def is_class_weight(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(number(v) and 0 <= v < inf for v in value.values())
+    return value is None or among(value, "balanced")
+
+
+POSITIVE: Rule = "positive and finite", lambda v: number(v) and 0 < v < inf
+FLAG: Rule = "True or False", lambda v: isinstance(v, (Integral, np.bool_)) and v in (0, 1)
+RULES: dict[str, Rule] = {
+    "C": ("positive", lambda v: number(v) and v > 0),
+    "nu": ("above 0 and at most 1", lambda v: number(v) and 0 < v <= 1),
+    "epsilon": ("finite and at least 0", lambda v: number(v) and 0 <= v < inf),
+    "kernel": (f"a function or one of {NAMES}", lambda v: callable(v) or among(v, *NAMES)),
+    "gamma": (
+        "'spread', 'scale', 'auto' or a finite number of at least 0",
+        lambda v: among(v, "spread", "scale", "auto") or (number(v) and 0 <= v < inf),
+    ),
+    "degree": ("a whole number of at least 0", lambda v: whole(v, 0)),
+    "coef0": ("a finite number", lambda v: number(v) and abs(v) < inf),
+    "cache_size": ("positive", lambda v: number(v) and v > 0),
+    "max_iter": ("a whole number, or -1 for no limit", lambda v: v is None or whole(v, -1)),
+    "solver": (f"one of {SOLVERS}", lambda v: among(v, *SOLVERS)),
+    "selection": (
+        "'second-order' or 'first-order'",
+        lambda v: among(v, "second-order", "first-order"),
+    ),
+    "verbose": ("True, False or a whole number", lambda v: isinstance(v, (Integral, np.bool_))),
+    "class_weight": ("None, 'balanced' or a dict of finite weights of at least 0", is_class_weight),
+    "decision_function_shape": ("'ovr' or 'ovo'", lambda v: among(v, "ovr", "ovo")),
+    "random_state": (
+        "None, a whole number of at least 0, or a NumPy generator",
+        lambda v: v is None or whole(v, 0) or hasattr(v, "permutation"),
+    ),
+    "ridge": (
+        "None, or finite and at least 0",
+        lambda v: v is None or (number(v) and 0 <= v < inf),
+    ),
+    "loss": ("'hinge' or 'squared'", lambda v: among(v, "hinge", "squared")),
+    "max_basis": ("None or a whole number of at least 2", lambda v: v is None or whole(v, 2)),
+    **dict.fromkeys(("tol", "c1", "c2"), POSITIVE),
+    **dict.fromkeys(("shrinking", "probability", "break_ties", "warm_start", "scale"), FLAG),
+}
+
+
+def check_params(params: dict[str, Any]) -> None:
+    for name, value in params.items():
+        if name in RULES and not RULES[name][1](value):
+            raise ValueError(f"{name} must be {RULES[name][0]}, got {value!r}")
+    if params["scale"] and params["kernel"] == "precomputed":
+        raise ValueError("scale must be False with a precomputed kernel, got True")
+
+
+def one_per_row(y: Any, n: int) -> np.ndarray:
+    if y is None:
+        raise ValueError("this model requires y to be passed, but the target y is None")
+    y = np.asarray(y)
+    if y.ndim == 2 and y.shape[1] == 1:
+        warn("A column-vector y was passed when a 1d array was expected", DataConversionWarning)
+        y = y[:, 0]
+    if y.shape != (n,):
+        raise ValueError(
+            f"y should be a 1d array with one value for each of {n} rows, got shape {y.shape}"
+        )
+    return y
+
+
+def check_targets(y: Any, n: int) -> np.ndarray:
+    y = as_floats(one_per_row(y, n), "y")
+    refuse(~np.isfinite(y), y, "y must hold no NaN or inf")
+    refuse(np.abs(y) > 1e150, y, "y must be below 1e150 in size")
+    return y
+
+
+def check_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's place among them."""
+    y = one_per_row(y, n)
+    numbers = y
+    if y.dtype == object:
+        refuse(
+            np.array([v is None or (v == v) is False for v in y]), y, "y must have no missing label"
+        )
+        numbers = np.array([v if isinstance(v, (float, np.floating)) else 0.0 for v in y])
+    if numbers.dtype.kind in "fc":
+        numbers = check_targets(numbers, n)
+        need = (
+            "y is continuous, so use a regression model (SVR); class labels must be whole numbers"
+        )
+        refuse(numbers != np.floor(numbers), y, need)
+    try:
+        classes, codes = np.unique(y, return_inverse=True)
+    except TypeError as error:
+        raise ValueError(
+            f"Unknown label type: the labels in y must be sortable ({error})"
+        ) from None
+    if len(classes) > MOST_CLASSES:
+        raise ValueError(
+            f"y must have at most {MOST_CLASSES} classes, got {len(classes)}; is it a regression target?"
+        )
+    return classes, codes
+
+
+def check_weights(weight: Any, n: int) -> np.ndarray:
+    weight = as_floats(1.0 if weight is None else weight, "sample_weight")
+    if weight.shape not in ((), (n,)):
+        raise ValueError(f"sample_weight must have shape ({n},), got {weight.shape}")
+    weight = np.full(n, weight)
+    refuse(~((weight >= 0) & (weight < inf)), weight, "sample_weight must be finite and at least 0")
+    if not weight.any():
+        raise ValueError("sample_weight must have a positive weight, got only zeros")
+    return weight
+
+
+def refuse(bad: np.ndarray, values: np.ndarray, need: str) -> None:
+    if bad.any():
+        raise ValueError(f"{need}, got {values[bad.argmax()]} at row {bad.argmax()}")
+
+
+def column_names(X: Any) -> np.ndarray | None:
+    """A data frame's column names, if they are all text."""
+    names = list(getattr(X, "columns", ()))
+    return (
+        np.array(names, dtype=object) if names and all(isinstance(v, str) for v in names) else None
+    )
+
+
+def check_columns(model: Any, names: np.ndarray | None, width: int) -> None:
+    """Rows to predict must have the training columns, in the training order."""
+    known = getattr(model, "feature_names_in_", None)
+    if names is not None and known is not None and not np.array_equal(names, known):
+        raise ValueError(
+            "The feature names should match those that were passed during fit: "
+            f"X must have the columns {known.tolist()}, got {names.tolist()}"
+        )
+    if width != model.n_features_in_:
+        raise ValueError(
+            f"X has {width} features, but {type(model).__name__} is expecting "
+            f"{model.n_features_in_} features as input"
+        )
+
+
+def check_memory(numbers: float, what: str) -> None:
+    """Refuse work that needs more float64 numbers than the machine has memory for."""
+    known = hasattr(os, "sysconf")
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if known else inf
+    if 8 * numbers > memory:
+        raise ValueError(
+            f"{what} needs {8 * numbers / 2**30:.0f} GiB of memory, "
+            f"but this machine has {memory / 2**30:.0f} GiB"
+        )

@@ -1,0 +1,40 @@
+"""Many classes, one against one: the order of the pairs, where their coefficients lie, the vote."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+
+@lru_cache(maxsize=8)
+def pairs(k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The earlier and the later class of (0, 1), (0, 2), ..., (1, 2), ..."""
+    first, second = np.triu_indices(k, 1)
+    return first, second
+
+
+def places(k: int, outputs: int) -> np.ndarray:
+    """Where each machine's two halves lie in a (class, row of dual_coef_) table, read row by row.
+
+    As in LIBSVM, pair (i, j) has class i's coefficients in row j - 1 and class j's in row i. With
+    several machines a pair (the Twin SVM has two), each of those rows is several.
+    """
+    i, j = pairs(k)
+    each = outputs // max(len(i), 1)
+    cells = np.array([i * (k - 1) + j - 1, j * (k - 1) + i])
+    return (each * cells[:, :, None] + np.arange(each)).reshape(2, -1)
+
+
+def class_scores(f: np.ndarray, k: int) -> np.ndarray:
+    """Votes, plus a fraction from the summed margins that can only settle a tie.
+
+    f has a column for each pair, positive in favour of its earlier class.
+    """
+    votes, margins, start = np.full((len(f), k), (k - 1) / 2), np.zeros((len(f), k)), 0
+    for i in range(k - 1):
+        against_later = f[:, start : (start := start + k - 1 - i)]
+        for tally, value in ((votes, np.sign(against_later) / 2), (margins, against_later)):
+            tally[:, i] += value.sum(axis=1)
+            tally[:, i + 1 :] -= value
+    return votes + margins / (3 * (np.abs(margins) + 1))

@@ -1,0 +1,1 @@
+"""From training data to a QP, and from its solution to a decision function."""

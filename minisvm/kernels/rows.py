@@ -1,0 +1,51 @@
+"""From anything that users hold their data in, to checked rows of float64."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .sparse import Rows, SparseRows, dense_unless_wide
+
+
+def as_rows(X: Any, name: str = "X") -> Rows:
+    """A finite (n, d) array, or sparse rows. Some of the wording is what scikit-learn tests for."""
+    if hasattr(X, "tocsr") and len(X.shape) == 2:  # A SciPy matrix, known without importing SciPy.
+        X = X.tocsr(copy=True)
+        X.sum_duplicates()
+        data = as_floats(X.data, name)
+        X = SparseRows(data, X.indices.astype(np.int64), X.indptr.astype(np.int64), X.shape)
+    X = dense_unless_wide(X) if isinstance(X, SparseRows) else as_floats(X, name)
+    if len(X.shape) != 2:
+        raise ValueError(
+            f"{name} must have 2 dimensions, got shape {X.shape}. Reshape your data: "
+            f"{name}.reshape(-1, 1) for one feature, {name}.reshape(1, -1) for one row."
+        )
+    if 0 in X.shape:
+        what = "feature" if len(X) else "sample"
+        raise ValueError(
+            f"{name} has 0 {what}(s) (shape={X.shape}) while a minimum of 1 is required."
+        )
+    values = X.data if isinstance(X, SparseRows) else X.reshape(-1)
+    if not (finite := np.isfinite(values)).all():
+        k = int(finite.argmin())
+        i, j = (
+            (X.row_of_entry[k], X.indices[k])
+            if isinstance(X, SparseRows)
+            else divmod(k, X.shape[1])
+        )
+        raise ValueError(f"{name} must hold no NaN or inf, got {values[k]} at row {i}, column {j}")
+    return X
+
+
+def as_floats(value: Any, name: str) -> np.ndarray:
+    if np.ma.is_masked(value) if hasattr(value, "mask") and hasattr(value, "filled") else False:
+        raise ValueError(f"{name} must have no missing values, got a masked array with some")
+    try:
+        array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
+        if array.dtype.kind != "c":
+            return np.asarray(array, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} must hold numbers, in rows of one length: {error}") from None
+    raise ValueError(f"Complex data not supported: {name} must hold real numbers")

@@ -1,0 +1,82 @@
+"""Sharing tiles between the cores.
+
+BLAS threads only help the matrix product, not the `exp` after it, and they wait for each other at
+every call: with another process on the cores, small products become ten times slower. So while
+kernels are being computed, OpenBLAS is held to one thread, and as many Python threads take its
+place, each on whole tiles. With any other BLAS, or where no thread can start, one thread does all.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any
+
+_lock = threading.Lock()
+_holders: list[int] = []  # For each caller inside `own_threads`, the count that BLAS had before.
+
+
+@cache
+def openblas() -> tuple[Any, Any]:
+    """The functions that get and set the thread count of the OpenBLAS that NumPy has loaded."""
+    with suppress(OSError, KeyError, AttributeError):
+        library = ctypes.CDLL(sys.modules["numpy.linalg._umath_linalg"].__file__)
+        for name in (f"{a}openblas_%s_num_threads{z}" for a in ("scipy_", "") for z in ("64_", "")):
+            if hasattr(library, name % "set"):
+                return getattr(library, name % "get"), getattr(library, name % "set")
+    return lambda: 1, lambda count: None
+
+
+@contextmanager
+def own_threads() -> Iterator[int]:
+    """Take over BLAS's threads for a while, and yield how many they are. It nests."""
+    get_count, set_count = openblas()
+    with _lock:
+        _holders.append(count := _holders[0] if _holders else get_count())
+        set_count(1)
+    try:
+        yield count
+    finally:
+        with _lock:
+            _holders.pop()
+            if not _holders:
+                set_count(count)
+
+
+def share(work: Callable[[Any], None], tasks: Iterable[Any]) -> None:
+    """Call `work` on every task. An error or Ctrl-C drops the tasks that have not begun."""
+    queue, errors, helpers = deque(tasks), [], []
+
+    def take_tasks() -> None:
+        try:
+            while task := next_or_none(queue):
+                work(task)
+        except BaseException as error:
+            queue.clear()
+            errors.append(error)
+
+    with own_threads() as count:
+        try:
+            with suppress(RuntimeError):  # No thread could start.
+                for _ in range(min(count, len(queue)) - 1):
+                    (helper := threading.Thread(target=take_tasks)).start()
+                    helpers.append(helper)
+            take_tasks()
+        finally:
+            queue.clear()
+            for helper in helpers:
+                helper.join()
+    if errors:
+        raise errors[0]
+
+
+def next_or_none(queue: deque[Any]) -> Any:
+    try:
+        return queue.popleft()
+    except IndexError:
+        return None
