@@ -53,6 +53,8 @@ class Model(Hooks):
         draft = copy.copy(self)  # Work on a copy, so that a failure leaves this model whole.
         vars(draft).pop("layout_", None)
         draft._fit_to(draft._prepare(X, y, sample_weight), callback)
+        if short := [c for c in draft.certificates_ if not c.converged]:
+            warn(shortfall(short[0]), ConvergenceWarning)
         self.__dict__ = draft.__dict__
         return self
 
@@ -88,10 +90,7 @@ class Model(Hooks):
         counts = np.maximum(solve.n_iter, 1).astype(np.int32)
         self.n_iter_: Any = counts if self._estimator_type == "classifier" else int(counts[0])
         self._decision = Decision(self)
-        short = [c for c in self.certificates_ if not c.converged]
-        self.fit_status_ = int(bool(short))
-        if short:
-            warn(shortfall(short[0]), ConvergenceWarning)
+        self.fit_status_ = int(not all(c.converged for c in self.certificates_))
 
     def _targets(self, y: Any, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The checked targets, and the final weight of each row."""

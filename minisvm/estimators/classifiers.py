@@ -56,9 +56,8 @@ class NuSVC(MarginClassifier):
 
     nu: float = 0.5
 
-    def _targets(self, y: Any, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        codes, weight = super()._targets(y, weight)
-        totals = np.bincount(codes[weight > 0], weight[weight > 0])
+    def _train(self, data: TrainingSet, solve: Solver) -> list[Machine]:
+        totals = np.bincount(data.y, data.weight)
         pair = np.sort(np.argsort(totals)[[0, -1]])
         most = 2 * totals[pair].min() / totals[pair].sum()
         if self.nu > most * (1 + 1e-12):
@@ -67,7 +66,7 @@ class NuSVC(MarginClassifier):
                 f"nu is infeasible for the classes {first!r} and {second!r}: it must be at most "
                 f"{most:.6g}, twice the smaller one's share of their weight, got {self.nu}"
             )
-        return codes, weight
+        return super()._train(data, solve)
 
     def _machine(self, K: Any, y: np.ndarray, weight: np.ndarray, solve: Solver) -> Machine:
         return nu_svc(K, y, weight, self.nu, solve)

@@ -28,7 +28,9 @@ class Regressor(Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R^2: 1 for a perfect fit, 0 for one no better than the mean."""
-        f = self.predict(X)
+        return self._score(self.predict(X), y, sample_weight)
+
+    def _score(self, f: np.ndarray, y: Any, sample_weight: Any) -> float:
         y, weight = check_targets(y, len(f)), check_weights(sample_weight, len(f))
         error, total = weight @ (y - f) ** 2, weight @ (y - np.average(y, weights=weight)) ** 2
         return float(1 - error / total if total else error == 0)

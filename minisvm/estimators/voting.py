@@ -91,7 +91,9 @@ class Classifier(Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows predicted right."""
-        predicted = self.predict(X)
+        return self._score(self.predict(X), y, sample_weight)
+
+    def _score(self, predicted: np.ndarray, y: Any, sample_weight: Any) -> float:
         right = predicted.astype(object) == one_per_row(y, len(predicted)).astype(object)
         return float(np.average(right, weights=check_weights(sample_weight, len(right))))
 

@@ -18,7 +18,8 @@ from functools import cache
 from typing import Any
 
 _lock = threading.Lock()
-_holders: list[int] = []  # For each caller inside `own_threads`, the count that BLAS had before.
+_holders: list[int] = []  # For each caller inside `own_threads`, the most threads it allows.
+_before = 1  # The count that BLAS had when the first of them came.
 
 
 @cache
@@ -33,19 +34,23 @@ def openblas() -> tuple[Any, Any]:
 
 
 @contextmanager
-def own_threads() -> Iterator[int]:
-    """Take over BLAS's threads for a while, and yield how many they are. It nests."""
+def own_threads(most: int = sys.maxsize) -> Iterator[int]:
+    """Take over BLAS's threads for a while, and yield how many to use. It nests."""
+    global _before
     get_count, set_count = openblas()
     with _lock:
-        _holders.append(count := _holders[0] if _holders else get_count())
-        set_count(1)
+        if not _holders:
+            _before = get_count()
+            set_count(1)
+        _holders.append(most)
+        count = min(_before, *_holders)
     try:
         yield count
     finally:
         with _lock:
-            _holders.pop()
+            _holders.remove(most)
             if not _holders:
-                set_count(count)
+                set_count(_before)
 
 
 def share(work: Callable[[Any], None], tasks: Iterable[Any]) -> None:
