@@ -1,9 +1,16 @@
 """Support vector machines in pure NumPy: readable, certified optimal, and fast."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from .estimators import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC
 from .estimators.sklearn_hooks import NotFittedError
 from .qp import ConvergenceWarning, certify, solve_qp
-from .selection import cross_validate, grid_search
+
+if TYPE_CHECKING:
+    from .formats.data import read_data
+    from .formats.model_file import load, save
+    from .selection import cross_validate, grid_search
 
 __version__ = "0.1.0"
 __all__ = [
@@ -18,5 +25,25 @@ __all__ = [
     "certify",
     "cross_validate",
     "grid_search",
+    "load",
+    "read_data",
+    "save",
     "solve_qp",
 ]
+
+# These load on first use, which keeps `import minisvm` nearly as quick as `import numpy`.
+_ON_USE = {
+    "read_data": ".formats.data",
+    "load": ".formats.model_file",
+    "save": ".formats.model_file",
+    "cross_validate": ".selection",
+    "grid_search": ".selection",
+    "plot": ".plot",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = import_module(_ON_USE[name], __name__)
+    return module if name == "plot" else getattr(module, name)

@@ -41,6 +41,8 @@ class Model(Hooks):
     warm_start: bool = False
     verbose: bool = False
 
+    _any_width = False  # True for a model from a LIBSVM file, which does not state its width.
+
     def fit(
         self: Self,
         X: Any,
@@ -51,7 +53,8 @@ class Model(Hooks):
     ) -> Self:
         """Train on X of shape (n, d). `callback` gets a `Progress` after each step of a solver."""
         draft = copy.copy(self)  # Work on a copy, so that a failure leaves this model whole.
-        vars(draft).pop("layout_", None)
+        for from_a_file in ("layout_", "_any_width"):
+            vars(draft).pop(from_a_file, None)
         draft._fit_to(draft._prepare(X, y, sample_weight), callback)
         if short := [c for c in draft.certificates_ if not c.converged]:
             warn(shortfall(short[0]), ConvergenceWarning)

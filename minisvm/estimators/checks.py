@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels.functions import NAMES
-from ..kernels.rows import as_floats
+from ..qp.arrays import as_floats
 from ..qp.plans import SOLVERS
 from .sklearn_hooks import DataConversionWarning, warn
 
@@ -164,7 +164,9 @@ def check_columns(model: Any, names: np.ndarray | None, width: int) -> None:
             "The feature names should match those that were passed during fit: "
             f"X must have the columns {known.tolist()}, got {names.tolist()}"
         )
-    if width != model.n_features_in_:
+    # In LIBSVM's files an absent feature is 0, so rows have no width; kernel values are all needed.
+    free = model._any_width and (width > model.n_features_in_ or model.kernel != "precomputed")
+    if width != model.n_features_in_ and not free:
         raise ValueError(
             f"X has {width} features, but {type(model).__name__} is expecting "
             f"{model.n_features_in_} features as input"

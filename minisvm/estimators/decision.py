@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.sparse import Rows, SparseRows, as_dense, take_columns
+from ..kernels.sparse import Rows, SparseRows, as_dense, take_columns, with_width
 from ..kernels.threads import own_threads
 from ..kernels.tiles import Basis, Frame, cut
 from .pairs import places
@@ -17,7 +17,7 @@ class Decision:
     """The outputs of all of a model's machines, prepared once so that a single row is quick too."""
 
     def __init__(self, model: Any) -> None:
-        self.kernel, self.scaling = model._kernel, model._scaling
+        self.kernel, self.scaling, self.d = model._kernel, model._scaling, model.n_features_in_
         self.planes, self.columns, self.intercept = model._planes, model._columns, model.intercept_
         if self.planes is not None:
             return
@@ -33,13 +33,16 @@ class Decision:
 
     def batches(self, X: Rows) -> Iterator[np.ndarray]:
         """The outputs, a batch of rows at a time, so that memory does not grow with the rows."""
-        width = len(self.intercept) + min(X.shape[1], 2000)
+        width = len(self.intercept) + min(max(X.shape[1], self.d), 2000)
         for rows in cut(len(X), 2**21 // width + 1):
-            part = X[rows] if self.scaling is None else self.scaling.apply(X[rows])
+            part, unseen = with_width(X[rows], self.d)
+            part = part if self.scaling is None else self.scaling.apply(part)
             with own_threads(), np.errstate(over="ignore", invalid="ignore"):
-                f = (
-                    self.by_kernel(part) if self.planes is None else self.by_planes(part)
-                ) + self.intercept
+                f = self.by_kernel(part) if self.planes is None else self.by_planes(part)
+                if self.kernel.kind == "rbf" and self.scaling is None and unseen.any():
+                    # A feature that was 0 all through training adds the same to every distance.
+                    f *= np.exp(-self.kernel.gamma * unseen)[:, None]
+                f += self.intercept
             if not np.isfinite(f).all():
                 row = rows.start + np.isfinite(f).all(axis=1).argmin()
                 raise ValueError(f"the {self.kernel.kind} kernel overflows on row {row} of X")

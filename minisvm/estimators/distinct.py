@@ -10,6 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..kernels.sparse import Rows, SparseRows
+from ..kernels.tiles import cut
 
 
 class Distinct:
@@ -27,8 +28,8 @@ class Distinct:
         rows, key = rows[order], key[order]
         copy = np.append(False, merge & (key[1:] == key[:-1]) & (y[rows[1:]] == y[rows[:-1]]))
         suspects = np.flatnonzero(copy)
-        if suspects.size:
-            copy[suspects] = equal_rows(X[rows[suspects]], X[rows[suspects - 1]])
+        for some in cut(len(suspects), 1024):
+            copy[suspects[some]] = equal_rows(X[rows[suspects[some]]], X[rows[suspects[some] - 1]])
         starts = np.flatnonzero(~copy)
         self.rows, self.owner, self.row_weight = rows, np.cumsum(~copy) - 1, weight[rows]
         self.first, self.starts = rows[starts], starts

@@ -11,7 +11,7 @@ from ..formulations.machine import Machine
 from ..kernels.functions import Kernel
 from ..kernels.gram import gram, is_definite
 from ..kernels.sparse import Rows, SparseRows, as_dense, dense_unless_wide
-from ..qp.matrices import Dense, Matrix
+from ..qp.matrices import Dense, Matrix, combine
 from ..qp.plans import Options
 from ..qp.problem import Problem
 from ..qp.solve import Scale, Solution, solve
@@ -66,10 +66,14 @@ class TrainingSet:
             machine = formulation(gram(self.kernel, X))
             return machine._replace(w=X.combine(machine.coef))
         # Where the multipliers sum to 0, a shift only moves b, but it would cost K its digits.
-        mean = np.full(len(X), centre / len(X)) @ X
-        X = X - mean
+        sample = X[:: len(X) // 256 + 1]
+        mean = sample.mean(axis=0)
+        if centre and (np.abs(mean) > 2 * np.ptp(sample, axis=0)).any():
+            X = X - mean
+        else:
+            mean[:] = 0
         machine = formulation(gram(self.kernel, X))
-        w = machine.coef @ X if machine.w is None else machine.w
+        w = combine(machine.coef, X) if machine.w is None else machine.w
         return machine._replace(w=w, b=machine.b - w @ mean)
 
 

@@ -10,9 +10,11 @@ Reference: Chang and Lin, LIBSVM: a library for support vector machines, ACM TIS
 
 from __future__ import annotations
 
+from math import sqrt
+
 import numpy as np
 
-from ..qp.certificate import Status, multipliers
+from ..qp.certificate import Status, kkt_violation, multipliers
 from ..qp.matrices import Matrix
 from ..qp.problem import Point, Problem
 from .machine import Machine, Solve
@@ -30,7 +32,7 @@ def c_svc(K: Matrix, y: np.ndarray, weight: np.ndarray, C: float, solve: Solve) 
             "no hard margin exists: this kernel does not separate the classes by more than "
             f"rounding error, so the dual is unbounded; C must be finite, got {C}"
         )
-    norm = np.sqrt(max(result.x @ (result.grad + y), 0))
+    norm = sqrt(max(result.x @ (result.grad + y), 0))
     return Machine(result.x, result.multipliers[0], result.certificate, C, result.w, norm)
 
 
@@ -43,33 +45,22 @@ def nu_svc(K: Matrix, y: np.ndarray, weight: np.ndarray, nu: float, solve: Solve
     bound, total, positives = y * weight, nu * weight.sum() / 2, int((y > 0).sum())
     lower, upper = np.minimum(bound, 0), np.maximum(bound, 0)
     qp = Problem(K, 0 * y, lower, upper, ends=[positives, len(y)], totals=[total, -total])
-    result = solve(qp, margin)
-    b_plus, b_minus = result.multipliers
-    r, (status, objective, violation, gap, tol) = (b_minus - b_plus) / 2, result.certificate
-    if r <= 0 or (r <= 100 * tol and result.certificate.converged and tol <= noise(qp, result.x)):
-        if status != Status.MAX_ITER:
-            raise ValueError(
-                f"nu is too small for these classes to have any margin: raise nu, got {nu}"
-            )
+    result = solve(qp, lambda point: margin(multipliers(point)))
+    r, proof = margin(result.multipliers), result.certificate
+    noise = 1000 * K.rounding(result.x) if result.w is None else 0
+    if proof.status == Status.STALLED:
+        noise += 10 * kkt_violation(Point(qp, result.x, result.grad))
+    if r <= noise:
+        if proof.status != Status.MAX_ITER:
+            raise ValueError(f"nu is too small to give these classes a margin: raise nu, got {nu}")
         r = 1.0
-    certificate = result.certificate._replace(
-        objective=objective / r**2,
-        kkt_violation=violation / r,
-        duality_gap=gap and gap / r**2,
-        tol=tol / r,
-    )
     w = None if result.w is None else result.w / r
-    norm = np.sqrt(max(result.x @ result.grad, 0)) / r
-    return Machine(result.x / r, (b_plus + b_minus) / (2 * r), certificate, 1 / r, w, norm)
+    b, norm = float(result.multipliers.mean()) / r, sqrt(max(result.x @ result.grad, 0)) / r
+    return Machine(result.x / r, b, proof.divided_by(r), 1 / r, w, norm)
 
 
-def margin(point: Point) -> float:
-    b_plus, b_minus = multipliers(point)
-    return float(b_minus - b_plus) / 2
-
-
-def noise(qp: Problem, x: np.ndarray) -> float:
-    return 17 * qp.Q.rounding(x)
+def margin(b: np.ndarray) -> float:
+    return float(b[1] - b[0]) / 2
 
 
 def one_class(K: Matrix, weight: np.ndarray, nu: float, solve: Solve) -> Machine:

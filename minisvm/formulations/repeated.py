@@ -18,7 +18,7 @@ class Repeated(Matrix):
     """Q[i, j] = K[row[i], row[j]]."""
 
     def __init__(self, K: Matrix, row: np.ndarray) -> None:
-        self.K, self.row_of, self.diagonal = K, row, K.diagonal[row]
+        self.K, self.row_of, self.diagonal, self.cost = K, row, K.diagonal[row], K.cost
 
     def take(self, index: np.ndarray) -> Matrix:
         rows, place = np.unique(self.row_of[index], return_inverse=True)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from ..qp.convexity import is_convex, is_symmetric
@@ -19,12 +21,20 @@ class Gram(Matrix):
 
     def __init__(self, lifted: Lifted, diagonal: np.ndarray) -> None:
         self.lifted, self.diagonal = lifted, diagonal
+        self.cost = lifted.rows.shape[1] + (0 if lifted.rare is None else 200)
+
+    @cached_property
+    def basis(self) -> Basis:
+        return Basis(self.lifted)
 
     def take(self, index: np.ndarray) -> Matrix:
         return Gram(self.lifted[index], self.diagonal[index])
 
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
-        return Basis(self.lifted[index]).matrix(self.lifted).T
+        A = self.lifted[index]
+        if len(A) == 1 and A.rare is None:  # As a column, one row of K is one tile.
+            return Basis(A).matrix(self.lifted).T
+        return self.basis.matrix(A)
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(x)
@@ -44,7 +54,7 @@ class SparseFactor(Gram):
 
     def __init__(self, X: SparseRows) -> None:
         super().__init__(Frame(Kernel("linear"), X).lift(X), X.row_sums(X.data**2))
-        self.X = X
+        self.X, self.cost = X, 0
 
     def take(self, index: np.ndarray) -> Matrix:
         return SparseFactor(self.X[index])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..qp.arrays import as_floats
 from .sparse import Rows, SparseRows, dense_unless_wide
 
 
@@ -28,8 +29,8 @@ def as_rows(X: Any, name: str = "X") -> Rows:
             f"{name} has 0 {what}(s) (shape={X.shape}) while a minimum of 1 is required."
         )
     values = X.data if isinstance(X, SparseRows) else X.reshape(-1)
-    if not (finite := np.isfinite(values)).all():
-        k = int(finite.argmin())
+    if not np.isfinite(values.min(initial=0)) or not np.isfinite(values.max(initial=0)):
+        k = int(np.isfinite(values).argmin())
         i, j = (
             (X.row_of_entry[k], X.indices[k])
             if isinstance(X, SparseRows)
@@ -37,15 +38,3 @@ def as_rows(X: Any, name: str = "X") -> Rows:
         )
         raise ValueError(f"{name} must hold no NaN or inf, got {values[k]} at row {i}, column {j}")
     return X
-
-
-def as_floats(value: Any, name: str) -> np.ndarray:
-    if np.ma.is_masked(value) if hasattr(value, "mask") and hasattr(value, "filled") else False:
-        raise ValueError(f"{name} must have no missing values, got a masked array with some")
-    try:
-        array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
-        if array.dtype.kind != "c":
-            return np.asarray(array, dtype=float, order="C")
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"{name} must hold numbers, in rows of one length: {error}") from None
-    raise ValueError(f"Complex data not supported: {name} must hold real numbers")

@@ -101,6 +101,16 @@ def take_columns(X: Rows, columns: np.ndarray) -> Rows:
     return X.split(columns)[0] if isinstance(X, SparseRows) else X[:, columns]
 
 
+def with_width(X: Rows, d: int) -> tuple[Rows, np.ndarray]:
+    """X cut, or padded with zeros, to d columns; and the sum of the squares that each row lost."""
+    if X.shape[1] == d:
+        return X, np.zeros(len(X))
+    X = as_sparse(X)
+    kept, lost = X.where(X.indices < d), X.where(X.indices >= d)
+    kept = SparseRows(kept.data, kept.indices, kept.indptr, (len(X), d))
+    return dense_unless_wide(kept), lost.row_sums(lost.data.clip(-1e150, 1e150) ** 2)
+
+
 class ByColumn:
     """Sparse rows B, listed by column, so that A @ B.T visits only the entries that meet."""
 

@@ -134,7 +134,7 @@ class Basis:
 
     def visit(self, A: Lifted, use: Any) -> None:
         """Call use(rows, columns, tile) on every tile. No two threads get the same rows."""
-        if not self.panels:
+        if not self.panels or not len(A):
             return
 
         def strip(rows: slice) -> None:

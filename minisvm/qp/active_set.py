@@ -102,8 +102,12 @@ def inverse_root(Q: np.ndarray) -> np.ndarray:
     Where Q is singular, the step then runs far along the flat directions, until a bound stops it.
     The ridge only shortens steps. It is not in the gradient, so it does not move the optimum.
     """
-    size = np.abs(Q.diagonal())
-    ridge = 1e-13 * (np.maximum(size, 1e-9 * size.max()) if size.any() else size + 1e-20)
+    size = np.abs(Q.diagonal().astype(float))
+    ridge = (
+        400
+        * float(np.finfo(Q.dtype).eps)
+        * (np.maximum(size, 1e-9 * size.max()) if size.any() else size + 1e-20)
+    )
     while True:
         try:
             return invert_lower(np.linalg.cholesky(Q + np.diag(ridge)))

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .arrays import as_floats
 from .certificate import Certificate, Status, judge
 from .convexity import is_convex, is_symmetric
 from .matrices import Dense
@@ -115,7 +116,11 @@ class StandardForm:
             raise ValueError("Q must be symmetric; (Q + Q.T) / 2 has the same objective")
         self.lower, self.upper = bound("lower", lower, n, -np.inf), bound("upper", upper, n, np.inf)
         b = checked("b_eq", np.ravel([] if b is None else b), (np.size([] if b is None else b),))
-        A = checked("A_eq", np.atleast_2d(A), (len(b), n)) if len(b) else np.zeros((0, n))
+        A = (
+            checked("A_eq", np.atleast_2d(A), (len(b), n))
+            if len(b) or np.size([] if A is None else A)
+            else np.zeros((0, n))
+        )
         if (shared := np.flatnonzero(np.count_nonzero(A, axis=0) > 1)).size:
             raise ValueError(
                 f"the rows of A_eq must not overlap, but variable {shared[0]} is in rows "
@@ -155,9 +160,7 @@ class StandardForm:
 
 def checked(name: str, value: Any, shape: tuple[int, ...], allowed: float = 0.0) -> np.ndarray:
     """A float array of this shape, finite but for the one `allowed` value."""
-    if np.iscomplexobj(value):
-        raise ValueError(f"{name} must be real, got complex numbers")
-    array = np.asarray(value, dtype=float)
+    array = as_floats(value, name)
     if array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, got {array.shape}")
     if (bad := ~np.isfinite(array) & (array != allowed)).any():

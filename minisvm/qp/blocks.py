@@ -12,57 +12,65 @@ from itertools import islice
 
 import numpy as np
 
-from .active_set import active_set, most_violating
+from .active_set import descend, most_violating
 from .certificate import kkt_violation, reduced_gradient
 from .matrices import Dense
 from .problem import Point, Steps
 from .smo import smo
 
-SMALLEST, LARGEST = 384, 1536  # Variables in a block.
-ENOUGH = 0.4  # A block's optimum soon goes stale, so only cut the violation to this share.
+SMALLEST, LARGEST = 512, 2048  # Variables in a block.
+ENOUGH = 0.3  # A block's optimum soon goes stale, so only cut the violation to this share.
+FREE_SHARE = 0.65  # Of a block. It grows with the free variables, which are best solved together.
 
 
 def blocks(point: Point, tol: float) -> Steps:
     """One step improves one block."""
     random = np.random.default_rng(0)
     while (violation := kkt_violation(point)) > tol:
-        block = choose_block(point, random)
-        part = point.restrict(block, Dense(point.qp.Q.take(block).dense().astype(float)))
+        reduced = reduced_gradient(point)
+        block = choose_block(point, reduced, random)
+        Q = point.qp.Q.block(block)
+        part = point.restrict(block, Dense(Q))
+        part.grad = reduced[block].astype(Q.dtype)  # Less b, it is small enough for any precision.
         for _ in islice(pairs_and_faces(part, ENOUGH * violation), 3 * len(block)):
             pass
+        point.qp.Q.expect(block[part.is_free()])
         if not point.move(block, part.x):
             return
         yield point
 
 
-def choose_block(point: Point, random: np.random.Generator) -> np.ndarray:
+def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """The free variables, and violators from both sides, drawn in proportion to their violation.
 
     The worst violators alone would be near neighbours, and one of them does the work of all.
     """
-    qp, free, reduced = point.qp, np.flatnonzero(point.is_free()), reduced_gradient(point)
-    size = min(max(SMALLEST, 3 * len(free) // 2), LARGEST)
+    qp, chosen = point.qp, point.is_free()
+    free = np.flatnonzero(chosen)
+    size = min(max(SMALLEST, int(len(free) / FREE_SHARE) + 2), LARGEST)
     if len(point.x) <= size:
         return np.arange(len(point.x))
-    urge = reduced / random.standard_exponential(len(reduced))
-    if len(free) > (share := 7 * size // 10):
-        free = free[np.argpartition(np.abs(urge[free]), -share)[-share:]]
-    count = (size - len(free)) // (2 * len(qp.groups) or 2) + 1
-    rising = np.where(point.x < qp.upper, reduced, np.inf)
-    falling = np.where(point.x > qp.lower, -reduced, np.inf)
-    spans = [span for span in (*qp.groups, qp.loose) if span.start < span.stop]
-    worst = [span.start + side[span].argmin() for span in spans for side in (rising, falling)]
-    return np.unique(np.concatenate([free, most_violating(point, urge, count), worst]))
+    urge = reduced / random.standard_exponential(len(reduced), np.float32)
+    if (surplus := len(free) - int(FREE_SHARE * size)) > 0:
+        chosen[free[np.argpartition(np.abs(urge[free]), surplus)[:surplus]]] = False
+    count = (size - chosen.sum()) // (2 * len(qp.groups) or 2) + 1
+    chosen[most_violating(point, urge, count)] = True
+    for can_move, slope in ((point.x < qp.upper, reduced), (point.x > qp.lower, -reduced)):
+        slope = np.where(can_move, slope, np.inf)  # The worst pair makes progress certain.
+        for span in (*qp.groups, qp.loose):
+            if span.start < span.stop:
+                chosen[span.start + slope[span].argmin()] = True
+    return np.flatnonzero(chosen)
 
 
 def pairs_and_faces(point: Point, tol: float) -> Steps:
-    """SMO, which finds the free variables quickly, and an active-set step whenever it crawls."""
-    budget = 2 * len(point.x)
+    """SMO, which finds the free variables quickly, and an exact step on them whenever it crawls."""
     while True:
-        steps = 0
+        steps, budget = 0, 2 * len(point.x)
         for steps, _ in enumerate(islice(smo(point, tol), budget), 1):  # noqa: B007
             yield point
         if steps < budget:
             return
-        if point.qp.convex:
-            yield from islice(active_set(point, tol), 1)
+        if point.qp.convex and (face := np.flatnonzero(point.is_free())).size:
+            point.move(face, descend(point, face, reduced_gradient(point)[face]))
+            yield point

@@ -52,6 +52,13 @@ class Certificate(NamedTuple):
     def converged(self) -> bool:
         return self.status in (Status.OPTIMAL, Status.STATIONARY)
 
+    def divided_by(self, r: float) -> Certificate:
+        """The certificate of x / r, for the problem with p, the bounds and the totals over r."""
+        gap = self.duality_gap and self.duality_gap / r**2
+        return Certificate(
+            self.status, self.objective / r**2, self.kkt_violation / r, gap, self.tol / r
+        )
+
     def __str__(self) -> str:
         gap = "" if self.duality_gap is None else f", duality gap {self.duality_gap:.3g}"
         return (

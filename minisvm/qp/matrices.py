@@ -14,6 +14,7 @@ class Matrix(ABC):
 
     diagonal: np.ndarray
     factor: np.ndarray | None = None  # Z with Q = ZZ', where one is at hand.
+    cost = 0  # Multiplications to compute one entry.
 
     @abstractmethod
     def take(self, index: np.ndarray) -> Matrix:
@@ -32,6 +33,13 @@ class Matrix(ABC):
 
     def dense(self) -> np.ndarray:
         return self.rows(slice(None))
+
+    def block(self, index: np.ndarray) -> np.ndarray:
+        """Q[index][:, index], as an array."""
+        return self.take(index).dense()
+
+    def expect(self, index: np.ndarray) -> None:  # noqa: B027
+        """A hint, for a cache, that these rows will be needed more than once."""
 
     def rough(self) -> Matrix:
         """A faster, less precise copy. It may guide a search, but never a certificate."""
@@ -52,7 +60,7 @@ class Dense(Matrix):
 
     def __init__(self, array: np.ndarray) -> None:
         self.array = array
-        self.diagonal = array.diagonal().copy()
+        self.diagonal = array.diagonal().astype(float)
 
     def take(self, index: np.ndarray) -> Dense:
         n = len(self.array)
@@ -67,7 +75,7 @@ class Dense(Matrix):
         return self.array[i]
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
-        return combine(x, self.array)
+        return combine(x.astype(self.array.dtype, copy=False), self.array).astype(float, copy=False)
 
 
 class Factor(Matrix):

@@ -14,79 +14,140 @@ Reference: Li, Sun and Toh, SIAM Journal on Optimization 28 (2018), 433-458.
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import Any, cast
+
 import numpy as np
 
 from .certificate import multipliers
 from .matrices import combine
 from .problem import Point, Problem, Steps, Unbounded
 
-GROWTH = 4  # Of sigma, each round.
+MOST_STEPS = 60  # Newton steps in a round.
+END = 3e-3
+S0 = 1
+LOG = []
 
 
 def newton(point: Point, tol: float) -> Steps:
     """One step is one proximal round. It never returns: `solve` stops it at a certificate."""
-    qp, Z = point.qp, point.qp.Q.factor
-    assert Z is not None
+    qp, Z = point.qp, cast(np.ndarray, point.qp.Q.factor)
     w, b = combine(point.x, Z) if point.w is None else point.w, multipliers(point)
-    sigma, boxed = first_sigma(qp), qp.is_boxed()
+    sigma, boxed = natural_sigma(qp, qp.p), qp.is_boxed()
+    if sigma == np.inf:
+        sigma = 1 / (float(qp.Q.diagonal.mean()) or 1)
+    reduced, drift, Zx = Z @ w + qp.p + qp.spread(b), np.inf, combine(point.x, Z)
     while True:
-        x, w, b = proximal_round(qp, Z, point.x, w, b, sigma)
-        step = x - point.x
-        if not boxed and keeps_sums(qp, step) and point.is_ray(step):
-            raise Unbounded
-        point.x[:], point.grad[:], point.w = x, qp.gradient(x), w
+        index, part = rows_in_play(point, reduced, 3 * drift)
+        residual = np.append(w - Zx, qp.totals - qp.sums(point.x))
+        x, shift, steps = proximal_round(part, reduced[index], residual, sigma)
+        LOG.append((len(x), steps, int(((x > part.qp.lower) & (x < part.qp.upper)).sum()), sigma))
+        w, b = w + shift[: len(w)], b + shift[len(w) :]
+        if steps < MOST_STEPS:  # The x of an unfinished round is worthless.
+            if not boxed and is_ray(part.qp, reduced[index], x - part.x):
+                raise Unbounded
+            point.x[index], point.w = x, w
+            Zx = combine(point.x, Z)
+            point.grad[:] = Z @ Zx + qp.p
         yield point
-        sigma *= GROWTH
+        before, reduced = reduced, Z @ w + qp.p + qp.spread(b)
+        drift = np.abs(reduced - before).mean()
+        # A larger sigma needs fewer rounds but more steps in each, so let the steps set the pace.
+        sigma *= 8 if steps <= 3 else 4 if steps <= 15 else 2 if steps < MOST_STEPS else 1 / 16
+        sigma = min(sigma, 1e10 * natural_sigma(qp, reduced))  # More only magnifies rounding error.
 
 
-def keeps_sums(qp: Problem, step: np.ndarray) -> bool:
-    return bool(np.all(np.abs(qp.sums(step)) <= 1e-9 * np.abs(step).sum()))
+def natural_sigma(qp: Problem, grad: np.ndarray) -> float:
+    """The sigma at which a typical gradient carries a variable across a typical box."""
+    room, slope = float(np.mean(qp.upper - qp.lower)), float(np.abs(grad).mean())
+    return room / slope if room and slope else np.inf
 
 
-def first_sigma(qp: Problem) -> float:
-    """Small enough that many rows start unclipped: then the function is nearly smooth."""
-    room = float(np.mean(qp.upper - qp.lower))
-    by_curvature = 1 / (float(qp.Q.diagonal.mean()) or 1)
-    if not 0 < room < np.inf:
-        return by_curvature
-    return room / 2 / (float(np.abs(qp.p).mean()) or room / by_curvature)
+def rows_in_play(point: Point, reduced: np.ndarray, margin: float) -> tuple[Any, Point]:
+    """Leave out of a round the rows that are clipped by more than `margin`, if they are most."""
+    qp = point.qp
+    near = np.where(reduced > 0, point.x > qp.lower, point.x < qp.upper) | (
+        np.abs(reduced) < margin
+    )
+    if not (0 < 2 * near.sum() < len(near) and qp.sums(near).all()):
+        return slice(None), point
+    index = np.flatnonzero(near)
+    return index, point.restrict(index, qp.Q.take(index))
+
+
+def is_ray(qp: Problem, reduced: np.ndarray, d: np.ndarray) -> bool:
+    """Judged by Zw + p + b, which keeps its digits however large x has grown."""
+    keeps_sums = np.all(np.abs(qp.sums(d)) <= 1e-9 * np.abs(d).sum())
+    return bool(keeps_sums) and Point(replace(qp, p=reduced), 0 * d, reduced).is_ray(d)
 
 
 def proximal_round(
-    qp: Problem, Z: np.ndarray, x_old: np.ndarray, w: np.ndarray, b: np.ndarray, sigma: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Newton steps on (w, b), until what is left is small beside what the round has done."""
-    d = len(w)
-    unclipped = x_old - sigma * (Z @ w + qp.p + qp.spread(b))
-    x = unclipped.clip(qp.lower, qp.upper)
-    for _ in range(50):
-        residual = np.append(w - combine(x, Z), qp.totals - qp.sums(x))
-        step = -np.linalg.solve(hessian(qp, Z, np.flatnonzero(x == unclipped), sigma), residual)
+    point: Point, reduced: np.ndarray, residual: np.ndarray, sigma: float
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Newton steps, until what is left is small beside what the round has done.
+
+    Takes Zw + p + b, and the residuals at point.x. Gives x, the change in (w, b), and the steps.
+    """
+    qp, Z = point.qp, cast(np.ndarray, point.qp.Q.factor)
+    d, hessian = Z.shape[1], Hessian(Z, qp.groups)
+    unclipped, shift, steps = point.x - sigma * reduced, np.zeros(len(residual)), 0
+    x, before = unclipped.clip(qp.lower, qp.upper), point.x
+    while (steps := steps + 1) < MOST_STEPS:
+        residual = residual - np.append(combine(x - before, Z), qp.sums(x - before))
+        step = -np.linalg.solve(hessian.at(x == unclipped, sigma), residual)
         slope = float(residual @ step)
         # Updating `unclipped` keeps the small digits that sigma would magnify if it were recomputed.
         change = -sigma * (Z @ step[:d] + qp.spread(step[d:]))
-        t = line_search(qp, unclipped, change, slope, float(step[:d] @ step[:d]), sigma)
-        w, b, unclipped = w + t * step[:d], b + t * step[d:], unclipped + t * change
-        x = unclipped.clip(qp.lower, qp.upper)
-        if -slope * sigma <= 0.01 * np.square(x - x_old).sum():
+        t = line_search(qp, unclipped, x, change, slope, float(step[:d] @ step[:d]), sigma)
+        shift, unclipped = shift + t * step, unclipped + t * change
+        x, before = unclipped.clip(qp.lower, qp.upper), x
+        residual[:d] += t * step[:d]
+        if -slope * sigma <= END * np.square(x - point.x).sum():
             break
-    return x, w, b
+    return x, shift, steps
 
 
-def hessian(qp: Problem, Z: np.ndarray, free: np.ndarray, sigma: float) -> np.ndarray:
-    A = np.column_stack([Z[free], *((g.start <= free) & (free < g.stop) for g in qp.groups)])
-    H = sigma * (A.T @ A)
-    base = np.append(np.ones(Z.shape[1]), np.full(len(qp.groups), 1e-6 * sigma))
-    base[Z.shape[1] :] *= H.diagonal()[Z.shape[1] :] == 0
-    np.fill_diagonal(H, H.diagonal() * (1 + 1e-14) + base)
-    return H
+class Hessian:
+    """Keeps A'A from one step to the next, since few rows come and go."""
+
+    def __init__(self, Z: np.ndarray, groups: list[slice]) -> None:
+        self.Z, self.groups, self.free = Z, groups, np.zeros(len(Z), bool)
+        self.scatter = self.scatter_of(self.free)
+
+    def at(self, free: np.ndarray, sigma: float) -> np.ndarray:
+        if 2 * np.count_nonzero(free != self.free) < np.count_nonzero(free):
+            self.scatter += self.scatter_of(free & ~self.free) - self.scatter_of(self.free & ~free)
+        else:
+            self.scatter = self.scatter_of(free)
+        self.free, d, H = free, self.Z.shape[1], sigma * self.scatter
+        # A group with no free row has no curvature. A little gives a long step for the line search.
+        base = np.append(np.ones(d), 1e-6 * sigma * (H.diagonal()[d:] == 0))
+        np.fill_diagonal(H, np.abs(H.diagonal()) * (1 + 1e-13) + base)
+        return H
+
+    def scatter_of(self, mask: np.ndarray) -> np.ndarray:
+        d, everything = self.Z.shape[1], np.flatnonzero(mask)
+        scatter = np.zeros((d + len(self.groups),) * 2)
+        for start in range(0, len(everything), 2048):
+            rows = everything[start : start + 2048]
+            A = np.empty((len(rows), len(scatter)))
+            A[:, :d] = self.Z.take(rows, axis=0)
+            for k, group in enumerate(self.groups):
+                A[:, d + k] = (group.start <= rows) & (rows < group.stop)
+            scatter += A.T @ A
+        return scatter
 
 
 def line_search(
-    qp: Problem, start: np.ndarray, change: np.ndarray, slope: float, bend: float, sigma: float
+    qp: Problem,
+    start: np.ndarray,
+    x: np.ndarray,
+    change: np.ndarray,
+    slope: float,
+    bend: float,
+    sigma: float,
 ) -> float:
     """The best t in [0, 1]: the root of the slope, which is increasing and piecewise linear."""
-    x = start.clip(qp.lower, qp.upper)
     moving = np.flatnonzero((start + change).clip(qp.lower, qp.upper) != x)
     x, start, change = x[moving], start[moving], change[moving]
     lower, upper = qp.lower[moving], qp.upper[moving]
@@ -95,7 +156,7 @@ def line_search(
         unclipped = start + t * change
         clipped = unclipped.clip(lower, upper)
         value = slope + t * bend + change @ (clipped - x) / sigma
-        if abs(value) <= -1e-2 * slope or (t == 1 and value < 0):
+        if abs(value) <= -0.02 * slope or (t == 1 and value < 0):
             break
         low, high = (t, high) if value < 0 else (low, t)
         rate = bend + change @ (change * (clipped == unclipped)) / sigma

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from .active_set import active_set
 from .blocks import blocks, pairs_and_faces
-from .cache import Cached
+from .cache import cached
 from .matrices import Dense, Factor, Matrix
 from .newton import newton
 from .problem import Point, Problem, Steps
@@ -20,6 +21,7 @@ from .smo import smo
 
 SOLVERS = ("auto", "active-set", "smo", "blocks", "newton")
 ONE_BLOCK = 500  # Up to this many variables, Q is computed whole.
+COSTLY = 200  # A cheaper entry is computed again faster than it is fetched from a cache.
 WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
 MOST_DENSE = 20_000  # Variables that the active set, or Newton without a factor, will take.
 
@@ -37,9 +39,66 @@ class Options(NamedTuple):
 
 class Plan(NamedTuple):
     solver: Callable[[Point, float], Steps]
-    Q: Matrix
     period: int  # Steps between two looks at the progress.
     patience: int  # Looks without progress that make a stall.
+    aim: float = 0.95  # Times tol: a solver's own gradient drifts, so it aims a little lower.
+    blind: bool = False  # Whether it needs help to see that a problem is unbounded.
+
+
+class Planner:
+    """Plans each attempt at a problem, more carefully after each setback."""
+
+    def __init__(self, qp: Problem, options: Options) -> None:
+        self.name, self.options, self.setbacks = choose_solver(qp, options.solver), options, 0
+        n, Z = len(qp.p), qp.Q.factor
+        factored = Z is not None and Z.shape[1] <= max(n, WIDEST_FACTOR)
+        if n > MOST_DENSE and (
+            self.name == "active-set" or (self.name == "newton" and not factored)
+        ):
+            raise ValueError(
+                f"solver={self.name!r} needs dense matrices here, so it takes at most "
+                f"{MOST_DENSE} variables, got {n}; use solver='auto'"
+            )
+        if n <= ONE_BLOCK and self.name != "newton":
+            qp = replace(qp, Q=Dense(qp.Q.dense()))
+        self.qp = qp
+        self.Q = factorise(qp.Q) if self.name == "newton" and not factored else qp.Q
+        # SMO can make steady progress and still need days, so it alone has a default limit.
+        default = 2_000_000 + 100 * n if self.name == "smo" else None
+        self.limit = default if options.max_iter is None else options.max_iter
+
+    def attempt(self, point: Point, setback: bool) -> tuple[Plan, Point]:
+        """A plan, and a copy of the point for it to work on."""
+        self.setbacks += setback
+        plan, Q = self.plan()
+        qp = replace(self.qp, Q=Q)
+        if self.Q is not self.qp.Q:  # Make up for what the factor left out of Q.
+            qp.p = point.grad - Q @ point.x
+        return plan, Point(qp, point.x.copy(), point.grad.copy(), point.w)
+
+    def plan(self) -> tuple[Plan, Matrix]:
+        """The first setback gives up low precision; the second gives up shrinking."""
+        qp, Q, n, options = self.qp, self.Q, len(self.qp.p), self.options
+        if self.name == "active-set":
+            return Plan(active_set, period=1, patience=50 + n), Q
+        if self.name == "newton":  # On a small problem, three more digits cost next to nothing.
+            return Plan(newton, period=1, patience=15, aim=1e-3 if n <= ONE_BLOCK else 0.95), Q
+        if self.name == "smo":
+            Q = Q if isinstance(Q, Dense) else cached(Q, options.cache_size)
+            solver, blind = (
+                partial(smo, second_order=options.second_order),
+                qp.convex and not qp.is_boxed(),
+            )
+            plan = Plan(solver, period=1000, patience=200 + n // 10, blind=blind)
+        elif n <= ONE_BLOCK:
+            return Plan(pairs_and_faces, period=2 * n + 1, patience=50 + n // 5), Q
+        else:
+            Q = Q.rough() if self.setbacks == 0 and qp.is_boxed() else Q
+            Q = cached(Q, options.cache_size) if Q.cost > COSTLY else Q
+            plan = Plan(blocks, period=2, patience=50 + n // 100)
+        if options.shrinking and self.setbacks < 2:
+            plan = plan._replace(solver=partial(shrinking, plan.solver, plan.period))
+        return plan, Q
 
 
 def choose_solver(qp: Problem, name: str) -> str:
@@ -48,49 +107,11 @@ def choose_solver(qp: Problem, name: str) -> str:
     if name != "auto":
         return name
     Z = qp.Q.factor
-    return "newton" if Z is not None and Z.shape[1] <= min(WIDEST_FACTOR, len(Z)) else "blocks"
+    narrow = Z is not None and Z.shape[1] <= min(WIDEST_FACTOR, max(len(Z), 100))
+    return "newton" if narrow else "blocks"
 
 
-def step_limit(qp: Problem, name: str, options: Options) -> int | None:
-    """SMO can make steady progress and still need days, so it alone has a default limit."""
-    if options.max_iter is None and name == "smo":
-        return 2_000_000 + 100 * len(qp.p)
-    return options.max_iter
-
-
-def prepare(qp: Problem, name: str) -> Matrix:
-    """Q in the form that the solver works on best, at full precision."""
-    Q, n = qp.Q, len(qp.p)
-    if name == "newton" and Q.factor is not None and Q.factor.shape[1] <= max(n, WIDEST_FACTOR):
-        return Q
-    if name in ("active-set", "newton") and n > MOST_DENSE:
-        raise ValueError(
-            f"solver={name!r} needs dense matrices here, so it takes at most {MOST_DENSE} "
-            f"variables, got {n}; use solver='auto'"
-        )
-    if name == "newton":
-        values, vectors = np.linalg.eigh(Q.dense())
-        keep = values > 1e-15 * values[-1]
-        return Factor(vectors[:, keep] * np.sqrt(values[keep]))
-    return Dense(Q.dense()) if n <= ONE_BLOCK else Q
-
-
-def make_plan(qp: Problem, name: str, options: Options, setbacks: int) -> Plan:
-    """The first setback gives up low precision; the second gives up shrinking."""
-    Q, n = qp.Q, len(qp.p)
-    if name == "active-set":
-        return Plan(active_set, Q, period=1, patience=50 + n)
-    if name == "newton":
-        return Plan(newton, Q, period=1, patience=15)
-    if name == "smo":
-        solver = partial(smo, second_order=options.second_order)
-        cached = Q if isinstance(Q, Dense) else Cached(Q, options.cache_size)
-        plan = Plan(solver, cached, period=1000, patience=300 + n // 10)
-    elif n <= ONE_BLOCK:
-        return Plan(pairs_and_faces, Q, period=2 * n + 1, patience=50 + n // 5)
-    else:
-        rough = setbacks == 0 and qp.is_boxed()
-        plan = Plan(blocks, Q.rough() if rough else Q, period=2, patience=50 + n // 100)
-    if options.shrinking and setbacks < 2:
-        return plan._replace(solver=partial(shrinking, plan.solver, plan.period))
-    return plan
+def factorise(Q: Matrix) -> Factor:
+    values, vectors = np.linalg.eigh(Q.dense())
+    keep = values > 1e-15 * values[-1]
+    return Factor(vectors[:, keep] * np.sqrt(values[keep]))

@@ -30,12 +30,16 @@ Callback = Callable[[Progress], object]
 class Reporter:
     """Calls back at every step, and writes a line about once a second."""
 
-    def __init__(self, callback: Callback | None, verbose: bool) -> None:
-        self.callback, self.verbose = callback, verbose
+    def __init__(self, callback: Callback | None, verbose: bool, limit: int | None) -> None:
+        self.callback, self.verbose, self.limit = callback, verbose, limit
         self.wanted = verbose or log.isEnabledFor(logging.INFO)
         self.n_iter, self.next_line = 0, 0.0
 
-    def step(self, point: Point, tol: float) -> None:
+    def is_spent(self) -> bool:
+        return self.n_iter == self.limit
+
+    def step(self, point: Point, tol: float) -> bool:
+        """Count and report a step. Says whether another is allowed."""
         self.n_iter += 1
         if self.callback is not None:
             self.callback(Progress(self.n_iter, point.objective(), kkt_violation(point), tol))
@@ -43,6 +47,7 @@ class Reporter:
             self.write(
                 f"objective {point.objective():.9g}, KKT violation {kkt_violation(point):.3g}"
             )
+        return self.n_iter != self.limit
 
     def write(self, news: object) -> None:
         self.next_line = monotonic() + 1

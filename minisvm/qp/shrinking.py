@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .certificate import extremes
+from .certificate import reduced_gradient
 from .problem import Point, Steps
 
 WORTH_A_COPY = 0.7  # Shrink only to this share of the variables or less.
@@ -39,12 +39,10 @@ def shrinking(
 
 
 def in_play(point: Point) -> np.ndarray:
-    """The free variables, and those that are in some violating pair."""
-    qp = point.qp
-    least, greatest = np.array(extremes(point)).T
-    reach = max(0, -least[-1], greatest[-1])
-    least, greatest = qp.spread(least), qp.spread(greatest)
-    least[qp.loose], greatest[qp.loose] = -reach, reach
-    rises = (point.x < qp.upper) & (point.grad <= greatest)
-    falls = (point.x > qp.lower) & (point.grad >= least)
-    return np.flatnonzero(rises | falls | point.is_free())
+    """The free variables, the violators, and those within half the worst violation of being one."""
+    qp, reduced = point.qp, reduced_gradient(point)
+    urge = np.maximum(
+        np.where(point.x < qp.upper, -reduced, -np.inf),
+        np.where(point.x > qp.lower, reduced, -np.inf),
+    )
+    return np.flatnonzero(urge >= -urge.max() / 2)

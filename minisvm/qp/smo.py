@@ -12,7 +12,7 @@ Reference: Fan, Chen and Lin, JMLR 6 (2005), 1889-1918.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import inf
 
@@ -38,29 +38,36 @@ def pair_steps(point: Point, group: slice, tol: float, second_order: bool) -> It
     qp, first = point.qp, group.start
     x, grad, lower, upper = point.x[group], point.grad[group], qp.lower[group], qp.upper[group]
     # Added to grad, these hide the variables that cannot move that way from argmin and argmax.
-    cannot_rise, cannot_fall = np.where(x < upper, 0, inf), np.where(x > lower, 0, -inf)
-    worth = lru_cache(maxsize=2**21 // len(x) + 1)(lambda i: worth_of_gain(point, group, i))
+    cannot_rise = np.where(x < upper, 0, inf).astype(grad.dtype)
+    cannot_fall = np.where(x > lower, 0, -inf).astype(grad.dtype)
+    distances = partner_distances(point, group)
     while True:
-        i = int((grad + cannot_rise).argmin())
+        rising = grad + cannot_rise
+        i = int(rising.argmin())
         gain = grad + cannot_fall
-        gain -= grad[i] + cannot_rise[i]
-        j = int((gain * worth(i) if second_order else gain).argmax())
-        if gain[j] <= tol and gain.max() <= tol:
+        gain -= rising[i, ...]
+        j = int((gain / distances(i) if second_order else gain).argmax())
+        if gain.item(j) <= tol and gain.max() <= tol:
             yield False
             continue
         moved = move_pair(point, first + i, first + j)
-        cannot_rise[i], cannot_fall[i] = (0 if x[i] < upper[i] else inf), 0
-        cannot_rise[j], cannot_fall[j] = 0, (0 if x[j] > lower[j] else -inf)
+        cannot_rise[i], cannot_fall[i] = (0 if x.item(i) < upper.item(i) else inf), 0
+        cannot_rise[j], cannot_fall[j] = 0, (0 if x.item(j) > lower.item(j) else -inf)
         yield moved
 
 
-def worth_of_gain(point: Point, group: slice, i: int) -> np.ndarray:
-    """1 / sqrt(curvature) for each partner of the group's i-th variable, up to a constant."""
+def partner_distances(point: Point, group: slice) -> Callable[[int], np.ndarray]:
+    """For the group's i-th variable, sqrt(curvature / 2) with each partner; remembered once asked."""
     Q = point.qp.Q
-    diagonal = Q.diagonal[group]
-    curvature = (diagonal + diagonal[i]) / 2 - Q.row(group.start + i)[group]
+    half = Q.diagonal[group].astype(point.grad.dtype) / 2
     # Duplicate rows have no curvature, and an indefinite Q may have less: both make fine partners.
-    return 1 / np.sqrt(curvature.clip(1e-12 * abs(diagonal[i]) + 1e-100, inf))
+    least = np.finfo(half.dtype).eps * np.abs(half) + np.finfo(half.dtype).tiny ** 0.5
+
+    @lru_cache(maxsize=2**21 // len(half) + 1)
+    def distances(i: int) -> np.ndarray:
+        return np.sqrt(np.maximum(half - Q.row(group.start + i)[group] + half[i, ...], least))
+
+    return distances
 
 
 def move_pair(point: Point, i: int, j: int) -> bool:
@@ -71,8 +78,8 @@ def move_pair(point: Point, i: int, j: int) -> bool:
     gain, curvature = grad.item(j) - grad.item(i), change.item(i) - change.item(j)
     t = best_step(gain, curvature, min(top - x_i, x_j - bottom))
     # Adding t could miss the bound by rounding.
-    x[i] = new_i = top if t == top - x_i else min(x_i + t, top)
-    x[j] = new_j = bottom if t == x_j - bottom else max(x_j - t, bottom)
+    x[i] = new_i = top if t >= top - x_i else x_i + t
+    x[j] = new_j = bottom if t >= x_j - bottom else x_j - t
     change *= t
     grad += change
     return new_i != x_i or new_j != x_j

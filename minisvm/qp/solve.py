@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, cast
 
@@ -12,7 +11,8 @@ import numpy as np
 
 from .active_set import active_set
 from .certificate import Certificate, Status, judge, kkt_violation, multipliers, primal_side
-from .plans import Options, Plan, choose_solver, make_plan, prepare, step_limit
+from .matrices import Dense
+from .plans import Options, Plan, Planner
 from .problem import Point, Problem, Unbounded
 from .progress import Record, Reporter
 
@@ -40,46 +40,32 @@ def solve(
     `scale` gives the size of the gradient differences that matter to the caller. Where it is
     below 1, the tolerance shrinks with it.
     """
-    name = choose_solver(qp, options.solver)
-    working = replace(qp, Q=prepare(qp, name))
-    x = qp.make_feasible(np.zeros(len(qp.p)) if x0 is None else x0)
-    if name != "newton":
-        qp = working
+    planner = Planner(qp, options)
+    qp, x = planner.qp, qp.make_feasible(np.zeros(len(qp.p)) if x0 is None else x0)
     point = anchor = Point(qp, x, qp.gradient(x))
-    reporter, record = Reporter(options.callback, options.verbose), Record()
-    limit, setbacks, ending = step_limit(qp, name, options), 0, None
+    reporter, record = Reporter(options.callback, options.verbose, planner.limit), Record()
+    unbounded = False
     while not (certificate := judge(point, tolerance(point, options.tol, scale))).converged:
         record.note(certificate)
-        setbacks += record.idle > 0
-        if ending is None and reporter.n_iter == limit:
-            ending = Status.MAX_ITER
-        if ending is None and record.idle >= 3:
-            ending = Status.UNBOUNDED if finds_ray(point) else Status.STALLED
-        if ending is not None:
-            certificate = certificate._replace(status=ending)
+        if unbounded or reporter.is_spent() or record.idle >= 3:
+            short = Status.MAX_ITER if reporter.is_spent() else Status.STALLED
+            certificate = certificate._replace(status=Status.UNBOUNDED if unbounded else short)
             break
-        plan = make_plan(working, name, options, setbacks)
-        trial = Point(replace(qp, Q=plan.Q), point.x.copy(), point.grad.copy(), point.w)
-        if name == "newton" and plan.Q is not qp.Q:  # Make up for what the factor left out of Q.
-            trial.qp.p = point.grad - plan.Q @ point.x
+        plan, trial = planner.attempt(point, setback=record.idle > 0)
         # The scale is read off the point, so do not trust it far beyond the present accuracy.
-        aim = options.tol and max(
-            certificate.tol, min(options.tol, certificate.kkt_violation / 1e3)
-        )
+        within_reach = min(options.tol or 0, certificate.kkt_violation / 1e3)
         try:
-            if not run(plan, trial, aim, reporter, limit):
+            if not run(plan, trial, options.tol and max(certificate.tol, within_reach), reporter):
                 record.idle += 1
         except Unbounded:
-            ending = Status.UNBOUNDED
+            unbounded = True
         point, anchor = refresh(anchor, qp.make_feasible(trial.x))
-        point.w = trial.w if plan.Q is qp.Q else None
+        point.w = trial.w if trial.qp.Q is qp.Q else None
     reporter.write(certificate)
     if certificate.kkt_violation <= certificate.tol:
         point.w = None
-    primal = primal_side(point)
-    return Solution(
-        point.x, multipliers(primal), certificate, reporter.n_iter, primal.grad, point.w
-    )
+    primal, n_iter = primal_side(point), reporter.n_iter
+    return Solution(point.x, multipliers(primal), certificate, n_iter, primal.grad, point.w)
 
 
 def tolerance(point: Point, tol: float | None, scale: Scale | None) -> float | None:
@@ -88,21 +74,19 @@ def tolerance(point: Point, tol: float | None, scale: Scale | None) -> float | N
     return min(tol, max(tol * size, 16 * point.rounding()))
 
 
-def run(plan: Plan, point: Point, tol: float | None, reporter: Reporter, limit: int | None) -> bool:
-    """Let a solver work until it is done or reaches the limit of steps. False if it stalls."""
-    record = Record()
-    # Aim a little below tol, to leave room for the drift in the solver's own gradient.
-    aim = 0.95 * tol if tol else point.rounding()
+def run(plan: Plan, point: Point, tol: float | None, reporter: Reporter) -> bool:
+    """Let a solver work until it is done or has used up its steps. False if it stalls."""
+    record, aim = Record(), plan.aim * tol if tol else point.rounding()
     with closing(cast(Generator, plan.solver(point, aim))) as steps:
         for count, current in enumerate(steps, 1):
-            reporter.step(current, aim)
-            if reporter.n_iter == limit:
+            if not reporter.step(current, aim):
                 break
             if count % plan.period == 0:
-                certificate = judge(current, tol and aim)
-                record.note(certificate)
+                record.note(certificate := judge(current, tol and aim))
                 if certificate.converged or record.idle > plan.patience:
                     return certificate.converged
+                if plan.blind and count // plan.period in (4, 32, 256):
+                    look_for_ray(current)
     return True
 
 
@@ -120,18 +104,12 @@ def refresh(anchor: Point, x: np.ndarray) -> tuple[Point, Point]:
     return point, point
 
 
-def finds_ray(point: Point) -> bool:
-    """Whether a stalled solver was crawling down an endless slope, which the active set can see."""
-    if point.qp.is_boxed() or not point.qp.convex:
-        return False
-    largest = np.sort(np.argsort(np.abs(point.x))[-1000:])
-    part = point.restrict(largest, point.qp.Q.take(largest))
-    try:
-        for _ in islice(active_set(part, kkt_violation(part) / 100), 100):
-            pass
-    except Unbounded:
-        return True
-    return False
+def look_for_ray(point: Point) -> None:
+    """SMO would zigzag down an endless slope for ever. The active set raises `Unbounded` on it."""
+    largest = np.sort(np.argsort(np.abs(point.x))[-500:])
+    part = point.restrict(largest, Dense(point.qp.Q.block(largest)))
+    for _ in islice(active_set(part, kkt_violation(part) / 100), 50):
+        pass
 
 
 def shortfall(certificate: Certificate) -> str:
