@@ -1,0 +1,136 @@
+"""The commands that use a saved model: `predict` and `plot`."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import sys
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+
+from .. import plot as pictures
+from ..estimators.checks import check_targets
+from ..formats.atomic import write_whole
+from ..formats.columns import Header
+from ..formats.model_file import load
+from ..formats.text import Dataset, Layout, number
+from ..kernels.tiles import cut
+from .terminal import blame, check_output, progress_bar, read, regression_scores, report
+
+BATCH = 8192  # Rows between two looks at the progress bar.
+
+
+def model_and_data(args: Namespace) -> tuple[Any, Dataset]:
+    if args.out is not None:
+        check_output(args.out, args.data, args.model)
+    model = load(args.model)
+    model._any_width = True  # The reader puts features that training never saw after the others.
+    return model, read(args, like=model)
+
+
+def predict(args: Namespace) -> None:
+    model, data = model_and_data(args)
+    if args.probability and not hasattr(model, "predict_proba"):
+        raise ValueError(f"{args.model}: -b 1 needs a classifier that was trained with -b 1")
+    parts, method = [], model.predict_proba if args.probability else model.predict
+    with progress_bar(args, "predicting") as draw:
+        for rows in cut(len(data.X), BATCH):
+            with blame(args.data, data.lines[rows]):
+                parts.append(method(data.X[rows]))
+            if draw:
+                draw(rows.stop, len(data.X))
+    values = np.concatenate(parts)
+    predicted = model.classes_[values.argmax(axis=1)] if args.probability else values
+    with blame(args.data, data.lines):
+        lines = scores(model, predicted, data.y)
+
+    text, words = io.StringIO(), spell(model, predicted)
+    if args.probability:  # The writer quotes a label that has a space in it.
+        writer = csv.writer(text, delimiter=" ", lineterminator="\n")
+        writer.writerow(["labels", *spell(model, model.classes_)])
+        writer.writerows(
+            [word, *(f"{p:g}" for p in row)] for word, row in zip(words, values.tolist())
+        )
+    else:
+        text.writelines(word + "\n" for word in words)
+    if args.out is None:
+        sys.stdout.write(text.getvalue())
+        sys.stdout.flush()
+    else:
+        write_whole(args.out, text.getvalue().encode())
+    report(args, args.out, lines)
+
+
+def spell(model: Any, values: np.ndarray) -> list[str]:
+    """Classes as the training file wrote them, and other numbers with every digit."""
+    layout = getattr(model, "layout_", {}) if hasattr(model, "classes_") else {}
+    known = {} if layout.get("text_labels") else {number(w): w for w in layout.get("labels", ())}
+    if values.dtype.kind != "f":
+        return list(map(str, values))
+    return [known.get(value) or repr(value).removesuffix(".0") for value in values.tolist()]
+
+
+def scores(model: Any, predicted: np.ndarray, y: np.ndarray | None) -> list[str]:
+    kind, n, lines = model._estimator_type, len(predicted), []
+    if kind == "outlier_detector":
+        lines = [f"Outliers = {100 * np.mean(predicted < 0):g}% ({(predicted < 0).sum()}/{n})"]
+        y = y if y is not None and set(y.tolist()) <= {-1, 1} else None
+    if y is None:
+        return lines
+    if kind == "regressor":
+        return [
+            f"{line} (regression)" for line in regression_scores(predicted, check_targets(y, n))
+        ]
+    ours = spell(model, predicted) if y.dtype.kind == "U" else predicted.tolist()
+    right = sum(a == b for a, b in zip(ours, y.tolist()))
+    return [*lines, f"Accuracy = {100 * right / n:g}% ({right}/{n}) (classification)"]
+
+
+def plot(args: Namespace) -> None:
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise ValueError("plot needs matplotlib: pip install matplotlib") from None
+    model, data = model_and_data(args)
+    figure, picture = Figure(figsize=(7.5, 4.8), layout="constrained"), io.BytesIO()
+    suffix = os.path.splitext(args.out)[1][1:].lower() or "png"
+    if suffix not in figure.canvas.get_supported_filetypes():
+        raise ValueError(f"{args.out}: .{suffix} is not a picture format; use .png, .svg or .pdf")
+    regressor = model._estimator_type == "regressor"
+    with blame(args.data, data.lines):
+        if data.y is None and model._estimator_type != "outlier_detector":
+            raise ValueError("there are no labels to draw")
+        columns, titles = pick(args.columns, 1 if regressor else 2, data.layout)
+        draw = pictures.tube if regressor else pictures.decision_boundary
+        ax = draw(model, data.X, data.y, figure.subplots(), columns)
+    ax.set(**dict(zip(("xlabel", "ylabel"), map(pictures.plain, titles))))
+    figure.savefig(picture, format=suffix, dpi=150)
+    write_whole(args.out, picture.getvalue())
+    report(args, args.out, [f"Saved to {args.out}"])
+
+
+def pick(keys: list[str] | None, count: int, layout: Layout) -> tuple[list[int], list[str]]:
+    """Columns of X and their titles, from a table's names and numbers or LIBSVM's indices."""
+    width, names, base = layout["width"], layout.get("names"), layout.get("base", 1)
+    numbers = layout.get("features") or range(base, base + width)
+    if width < count:
+        raise ValueError(f"this picture needs {count} features, but there is only {width}")
+    if keys is None and width == count:
+        keys = list(map(str, numbers))
+    if keys is None or len(keys) != count:
+        example = ",".join(names[j - 1] if names else str(j) for j in numbers[:count])
+        need = f"this picture shows {count} of the {width} features"
+        raise ValueError(f"{need}; choose with --columns, as in --columns {example}")
+    chosen = [
+        int(key) if key.isdecimal() else Header(names, len(names or numbers)).named(key) + 1
+        for key in keys
+    ]
+    for key, j in zip(keys, chosen):
+        if j not in numbers or chosen.count(j) > 1:
+            raise ValueError(f"--columns must be different features of the model, got {key!r}")
+    word = "column" if "features" in layout else "feature"
+    titles = [names[j - 1] if names else f"{word} {j}" for j in chosen]
+    return list(map(numbers.index, chosen)), titles
