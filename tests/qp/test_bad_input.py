@@ -1,0 +1,52 @@
+"""A malformed problem is refused with the name of the argument at fault."""
+
+import numpy as np
+import pytest
+
+from minisvm import certify, solve_qp
+
+GOOD = {"Q": np.eye(2), "p": [1, 1], "lower": 0, "upper": 1}
+BAD_PROBLEMS = [
+    ({"Q": np.eye(3)}, r"Q must have shape \(2, 2\), got \(3, 3\)"),
+    ({"Q": [[1, 1], [0, 1]]}, "Q must be symmetric"),
+    ({"Q": [[1, 0], [0, np.nan]]}, r"Q must not hold nan.*\[1 1\]"),
+    ({"Q": 1j * np.eye(2)}, "Q must be real"),
+    ({"Q": [[1, 0], [0]]}, "Q must"),
+    ({"p": ["a", "b"]}, "p must"),
+    ({"p": []}, "p must have at least one"),
+    ({"p": [1, np.inf]}, "p must not hold inf"),
+    ({"lower": [0, 0, 0]}, "lower must have shape"),
+    ({"lower": np.inf}, "lower must not hold inf"),
+    ({"upper": -np.inf}, "upper must not hold -inf"),
+    ({"upper": [1, np.nan]}, "upper must not hold nan"),
+    ({"A_eq": [1, 1]}, "given together"),
+    ({"b_eq": 1}, "given together"),
+    ({"A_eq": [1, 1, 1], "b_eq": 1}, "A_eq must have shape"),
+    ({"A_eq": [1, 1], "b_eq": []}, "A_eq must have shape"),
+    ({"A_eq": [1, 1], "b_eq": np.nan}, "b_eq must not hold nan"),
+    ({"A_eq": [[1, 1], [0, 1]], "b_eq": [1, 1]}, r"overlap.*variable 1 is in rows \[0, 1\]"),
+    ({"tol": 0}, "tol must be .* got 0"),
+    ({"tol": np.inf}, "tol must be .* got inf"),
+]
+BAD_OPTIONS = [
+    ({"solver": "simplex"}, "solver must be .* got 'simplex'"),
+    ({"max_iter": -1}, "max_iter must be .* got -1"),
+    ({"max_iter": 2.5}, "max_iter must be .* got 2.5"),
+    ({"x0": [0]}, "x0 must have shape"),
+    ({"x0": [0, np.nan]}, "x0 must not hold nan"),
+]
+
+
+@pytest.mark.parametrize(("change", "message"), BAD_PROBLEMS + BAD_OPTIONS)
+def test_solve_qp_names_the_fault(change, message):
+    with pytest.raises(ValueError, match=message):
+        solve_qp(**{**GOOD, **change})
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [*BAD_PROBLEMS[:3], ({"x": [0]}, "x must have shape"), ({"x": [0, np.nan]}, "x must not hold")],
+)
+def test_certify_names_the_fault(change, message):
+    with pytest.raises(ValueError, match=message):
+        certify(**{**GOOD, "x": [0, 0], **change})

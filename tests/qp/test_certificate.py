@@ -1,0 +1,107 @@
+"""`certify` says optimal only of optimal points, and its figures are the true ones."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from pytest import approx
+
+from minisvm import certify, solve_qp
+
+from .kkt import gap, gradient_size, objective, violation
+from .strategies import plant, planted
+
+
+def judge(qp, x, tol=None):
+    return certify(*qp[:4], x, qp.A, qp.b, tol)
+
+
+def another_feasible_point(qp):
+    return solve_qp(np.eye(len(qp.p)), np.cos(np.arange(len(qp.p))), *qp[2:]).x
+
+
+@given(planted())
+def test_the_planted_optimum_is_certified(case):
+    certificate = judge(case.qp, case.x)
+    assert certificate.optimal and certificate.converged
+
+
+@given(planted())
+def test_the_figures_at_any_feasible_point_match_the_checker(case):
+    qp, x = case.qp, another_feasible_point(case.qp)
+    certificate, noise = judge(qp, x), 1e-12 * gradient_size(qp, x)
+    assert certificate.objective == approx(objective(qp, x), abs=noise)
+    assert certificate.kkt_violation == approx(violation(qp, x), abs=noise)
+    if violation(qp, x) > 100 * noise:
+        assert certificate.status == "not optimal"
+    if np.isfinite(qp.upper - qp.lower).all():
+        assert certificate.duality_gap >= objective(qp, x) - objective(qp, case.x) - 100 * noise
+
+
+@pytest.mark.parametrize("traits", [[], ["infinite"], ["singular", "fixed"]])
+@pytest.mark.parametrize("groups", [0, 1, 3])
+def test_the_gap_is_the_distance_to_the_dual(groups, traits):
+    qp = plant(5, 30, groups, traits).qp
+    with pytest.warns(match="max_iter"):
+        result = solve_qp(*qp, "smo", max_iter=3)
+    expected = gap(qp, result.x, result.multipliers)
+    assert expected > 0.1
+    assert result.certificate.duality_gap == approx(expected)
+    assert judge(qp, result.x).duality_gap == approx(expected)
+
+
+@pytest.mark.parametrize("units", [1e-12, 1, 1e12])
+@pytest.mark.parametrize("groups", [0, 2])
+def test_an_error_in_the_ninth_digit_is_noticed_in_any_units(groups, units):
+    qp, x, *_ = plant(1, 30, groups)
+    wrong = qp._replace(Q=units * qp.Q, p=units * (qp.p + 1e-9 * np.cos(np.arange(30))))
+    assert judge(wrong, x).status == "not optimal"
+
+
+@pytest.mark.parametrize(("tol", "optimal"), [(0.25, True), (0.2499, False)])
+@pytest.mark.parametrize(
+    ("p", "A"),
+    [([0.25, 0], []), ([0, -0.25], []), ([7, 7.25], [1, 1]), ([14, -29], [2, -4])],
+)
+def test_tol_is_the_exact_limit_of_the_violation(p, A, tol, optimal):
+    rows = np.reshape(A, (-1, 2))
+    certificate = certify(np.zeros((2, 2)), p, -1, 1, [0, 0], rows, np.zeros(len(rows)), tol)
+    assert (certificate.kkt_violation, certificate.optimal) == (0.25, optimal)
+
+
+@pytest.mark.parametrize("tol", [None, 0.1])
+@pytest.mark.parametrize("x", [[-1e-5, 1 + 1e-5], [0, 1 + 1e-5], [0, 1 - 1e-5], [2.5, -1.5]])
+def test_a_point_off_the_constraints_is_infeasible_whatever_the_tol(x, tol):
+    certificate = certify(np.zeros((2, 2)), [0, 0], [0, -9], 2, x, [1, 1], 1, tol)
+    assert certificate.status == "infeasible" and not certificate.converged
+
+
+@pytest.mark.parametrize("hair", [-1e-10, 1e-10])
+def test_an_answer_a_hair_from_its_constraints_passes_at_a_looser_tol(hair):
+    qp, x, *_ = plant(1, 12, groups=2)
+    assert judge(qp, x + hair, tol=1e-8).optimal
+    assert not judge(qp, x + hair).optimal
+
+
+def test_a_slope_towards_an_infinite_bound_is_a_violation_though_the_gap_is_zero():
+    certificate = certify(np.diag([1, 0]), [-1000, -1e-3], 0, None, [1000, 0])
+    assert (certificate.duality_gap, certificate.kkt_violation) == (0, 1e-3)
+    assert not certificate.optimal
+
+
+def test_a_kkt_point_of_an_indefinite_problem_is_only_stationary():
+    certificate = certify(np.diag([1, -1]), [0, 0], -1, 1, [0, 0])
+    assert certificate.status == "stationary" and certificate.duality_gap is None
+    assert certificate.converged and not certificate.optimal
+
+
+@pytest.mark.parametrize(("error", "optimal"), [(1e-8, True), (0.5, False)])
+def test_where_rounding_hides_the_violation_only_a_small_gap_certifies(error, optimal):
+    # Beside an entry of 1e30, the rounding error of the gradient could be near 1.
+    Q, x = np.diag([1e30, 1]), [0, 1 + error]
+    assert certify(Q, [0, -1], 0, 2, x, tol=1e-12).optimal == optimal
+
+
+def test_a_certificate_reads_as_one_line():
+    assert str(certify([[2]], [-6], 0, 5, [1], tol=0.5)) == (
+        "not optimal: objective -5, KKT violation 4 (tol 0.5), duality gap 16"
+    )
