@@ -1,0 +1,162 @@
+"""Every classic formulation reaches its optimum with every solver, and has its known properties."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from pytest import approx
+
+from minisvm import SVC, SVR, ConvergenceWarning, NuSVC, NuSVR, OneClassSVM
+
+from ..qp.kkt import SOLVERS
+from ..qp.strategies import seeds
+from .common import (
+    assert_same,
+    every_classic,
+    every_model,
+    linear_and_rbf,
+    output,
+    sample,
+    weights,
+)
+from .kkt import assert_optimal
+
+PENALTIES = {"C": [0.01, 1, 20], "nu": [0.5, 0.6], "epsilon": [0, 0.3]}
+
+
+@every_classic
+@given(
+    seed=seeds,
+    kernel=st.sampled_from(["linear", "rbf", "poly"]),
+    solver=st.sampled_from(SOLVERS),
+    tol=st.sampled_from([1e-7, 1e-2]),
+    data=st.data(),
+)
+def test_the_kkt_conditions_hold(Model, seed, kernel, solver, tol, data):
+    model = Model(kernel=kernel, coef0=1, solver=solver, tol=tol)
+    for name in sorted(PENALTIES.keys() & model.get_params().keys()):
+        model.set_params(**{name: data.draw(st.sampled_from(PENALTIES[name]))})
+    X, y = sample(Model, n=30, seed=seed)
+    # Two rows come again: one as a duplicate, and one to contradict its label.
+    X, y = np.vstack([X, X[:2]]), np.append(y, [y[0], 1 - y[1]])
+    weight = weights(32, seed)
+    assert_optimal(model.fit(X, y, weight), X, y, weight)
+
+
+@every_classic
+@pytest.mark.parametrize("wrong", ["intercept", "weights", "early stop"])
+def test_the_checker_rejects_a_wrong_model(Model, wrong):
+    X, y = sample(Model)
+    model = Model(tol=0.3 if wrong == "early stop" else 1e-7, solver="smo").fit(X, y)
+    model.set_params(tol=1e-7)
+    model.intercept_ += 1e-5 * (wrong == "intercept")
+    with pytest.raises(AssertionError):
+        assert_optimal(model, X, y, weights(40) if wrong == "weights" else None)
+
+
+@every_model
+@linear_and_rbf
+@pytest.mark.parametrize(
+    "options",
+    [{"solver": name} for name in SOLVERS[1:]] + [{"solver": "smo", "selection": "first-order"}],
+    ids=lambda options: " ".join(options.values()),
+)
+def test_all_solvers_agree(Model, kernel, options):
+    X, y = sample(Model)
+    exact = Model(kernel=kernel, tol=1e-9, solver="active-set").fit(X, y)
+    assert_same(Model(kernel=kernel, tol=1e-9, **options).fit(X, y), exact, X)
+
+
+# Working sets, shrinking, the cache and float32 tiles only begin above about 500 variables.
+@every_classic
+@pytest.mark.parametrize(("kernel", "n"), [("rbf", 1200), ("poly", 600), ("linear", 2500)])
+def test_the_kkt_conditions_hold_on_large_problems(Model, kernel, n):
+    (X, y), weight = sample(Model, n), weights(n)
+    assert_optimal(Model(kernel=kernel, coef0=1, tol=1e-6).fit(X, y, weight), X, y, weight)
+
+
+@pytest.mark.parametrize(("Model", "n"), [(SVC, 700), (NuSVR, 350)])
+@pytest.mark.parametrize("solver", ["smo", "blocks"])
+@pytest.mark.parametrize(
+    ("shrinking", "cache_size"), [(True, 200), (True, 0.3), (True, 1e-9), (False, 0.3)]
+)
+def test_shrinking_and_the_cache_do_not_change_the_optimum(Model, n, solver, shrinking, cache_size):
+    X, y = sample(Model, n)
+    X = np.hstack([X, 0.01 * sample(n=n, d=110, seed=1)[0]])  # Rows dear enough to be cached.
+    model = Model(solver=solver, shrinking=shrinking, cache_size=cache_size, tol=1e-4)
+    assert_optimal(model.fit(X, y), X, y)
+
+
+@every_classic
+@pytest.mark.parametrize("solver", ["auto", *SOLVERS])
+def test_an_indefinite_kernel_ends_stationary_with_no_gap_and_no_warning(Model, solver):
+    X, y = sample(Model)
+    model = Model(kernel="sigmoid", gamma=0.1, coef0=-1, solver=solver).fit(X, y)
+    assert_optimal(model, X, y)
+    assert model.certificates_[0].status == "stationary"
+    assert model.certificates_[0].duality_gap is None
+
+
+@every_model
+def test_a_fit_cut_short_says_so_and_still_predicts(Model):
+    X, y = sample(Model)
+    with pytest.warns(ConvergenceWarning, match="max_iter") as caught:
+        model = Model(max_iter=2, solver="smo").fit(X, y)
+    assert caught[0].filename == __file__
+    assert model.fit_status_ == 1 and np.all(model.n_iter_ == 2)
+    assert model.certificates_[0].status == "max_iter"
+    assert np.isfinite(output(model, X)).all()
+
+
+@pytest.mark.parametrize("nu", [0.15, 0.4, 0.7])
+@pytest.mark.parametrize("Model", [NuSVC, NuSVR, OneClassSVM])
+def test_nu_lies_between_the_shares_of_errors_and_of_support_vectors(Model, nu):
+    (X, y), weight = sample(Model, 80), weights(80)
+    model = Model(nu=nu, tol=1e-8).fit(X, y, weight)
+    f = output(model, X)
+    excess = {
+        NuSVC: 1 - (2 * y - 1) * f,
+        NuSVR: np.abs(y - f) - np.abs(y - f)[model.support_].min(),
+        OneClassSVM: -f,
+    }[Model]
+    assert weight[excess > 1e-6].sum() <= nu * weight.sum() <= weight[model.support_].sum()
+
+
+@linear_and_rbf
+def test_a_nu_svc_is_a_c_svc(kernel):
+    X, y = sample()
+    by_C = SVC(kernel=kernel, C=3, tol=1e-9).fit(X, y)
+    nu = np.abs(by_C.dual_coef_).sum() / (3 * len(y))
+    by_nu = NuSVC(kernel=kernel, nu=nu, tol=1e-9).fit(X, y)
+    assert_same(by_nu, by_C, X)
+    assert by_nu.margin_ == approx(by_C.margin_)
+
+
+@linear_and_rbf
+def test_a_nu_svr_is_an_epsilon_svr(kernel):
+    X, y = sample(SVR)
+    by_epsilon = SVR(kernel=kernel, C=3, epsilon=0.3, tol=1e-9).fit(X, y)
+    nu = np.abs(by_epsilon.dual_coef_).sum() / (3 * len(y))
+    assert_same(NuSVR(kernel=kernel, C=3, nu=nu, tol=1e-9).fit(X, y), by_epsilon, X)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_a_hard_margin_is_half_the_distance_between_the_classes(solver):
+    X, y = [[0, 0], [-4, 3], [4, -3], [6, 8], [9, 9]], [0, 0, 0, 1, 1]
+    model = SVC(kernel="linear", C=np.inf, solver=solver, tol=1e-9).fit(X, y)
+    assert model.margin_ == approx(5)
+    assert_allclose(model.coef_, [[0.12, 0.16]])
+
+
+def test_with_no_free_support_vector_the_intercept_is_the_middle_of_what_all_rows_allow():
+    model = SVC(kernel="linear", C=0.01).fit([[1], [-2], [-5]], [1, -1, -1])
+    assert model.intercept_[0] == approx(-0.895)
+
+
+@linear_and_rbf
+def test_a_tube_wider_than_the_targets_has_no_support_vectors(kernel):
+    X, y = sample(SVR)
+    model = SVR(kernel=kernel, epsilon=100).fit(X, y)
+    assert model.support_.size == 0
+    assert_allclose(model.predict(X), (y.min() + y.max()) / 2)

@@ -1,0 +1,92 @@
+"""Probabilities are calibrated, repeatable, and never at odds with `predict`."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from minisvm import SVC
+from minisvm.estimators.probability import fit_sigmoid, probabilities
+
+from .common import assert_same, blobs, every_classifier, sample, weights
+from .test_hard_cases import X, x, y
+
+
+@every_classifier
+@pytest.mark.parametrize("k", [2, 4])
+def test_predict_is_the_most_probable_class(Model, k):
+    (rows, labels), new = blobs(k), blobs(n=200, seed=1)[0]
+    model = Model(probability=True).fit(rows, 10 - labels)
+    P = model.predict_proba(new)
+    assert P.shape == (200, k) and P.min() > 0
+    assert_allclose(P.sum(axis=1), 1)
+    assert_allclose(model.predict_log_proba(new), np.log(P))
+    assert_array_equal(model.predict(new), model.classes_[P.argmax(axis=1)])
+    assert model.score(rows, 10 - labels) > 0.8
+    assert_same(model, Model().fit(rows, 10 - labels), new, atol=0)
+
+
+def test_predict_follows_the_probabilities_where_the_raw_margin_would_not():
+    model = SVC(C=0.01, probability=True, random_state=0).fit(X, y)
+    assert_array_equal(model.predict(X), model.predict_proba(X).argmax(axis=1))
+    assert (model.predict(X) != (model.decision_function(X) > 0)).any()
+
+
+@every_classifier
+@pytest.mark.parametrize("seed", range(3))
+def test_tiny_classes_do_not_invert_the_probabilities(Model, seed):
+    model = Model(probability=True, random_state=seed).fit(x[:4], [0, 0, 1, 1])
+    P = model.predict_proba(x[:4])[:, 1]
+    assert P[:2].max() < 0.5 < P[2:].min()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_probability_rises_with_f_even_on_noise(seed):
+    rows = sample(n=20, seed=seed)[0]
+    model = SVC(probability=True).fit(rows, np.arange(20) % 2)
+    P = model.predict_proba(rows)[np.argsort(model.decision_function(rows)), 1]
+    assert np.diff(P).min() >= 0
+
+
+def test_the_probabilities_are_near_the_true_ones():
+    rng, grid = np.random.default_rng(0), np.linspace(-2, 2, 9)[:, None]
+    rows = rng.normal(size=(2000, 1))
+    labels = rng.random(2000) < 1 / (1 + np.exp(1 - 2 * rows[:, 0]))
+    P = SVC(kernel="linear", probability=True).fit(rows, labels).predict_proba(grid)
+    assert_allclose(P[:, 1:], 1 / (1 + np.exp(1 - 2 * grid)), atol=0.04)
+
+
+def test_a_model_that_only_memorises_is_not_confident():
+    rows = sample(n=60)[0]
+    P = SVC(gamma=1e4, probability=True).fit(rows, np.arange(60) % 2).predict_proba(rows)
+    assert P.max() < 0.7
+
+
+@every_classifier
+def test_the_seed_alone_decides_the_probabilities(Model):
+    a, b, c = (Model(probability=True, random_state=seed).fit(X, y) for seed in (1, 1, 2))
+    assert_array_equal(a.predict_proba(X), b.predict_proba(X))
+    assert np.abs(a.predict_proba(X) - c.predict_proba(X)).max() > 1e-4
+
+
+def test_the_probabilities_ignore_class_names_and_take_weights_for_copies():
+    k, model = np.arange(100) % 3, SVC(probability=True, tol=1e-9)
+    P = model.fit(X, y, k).predict_proba(X)
+    assert_allclose(model.fit(X.repeat(k, 0), 1 - y.repeat(k)).predict_proba(X), P[:, ::-1], 1e-6)
+
+
+def test_without_probability_the_methods_are_absent():
+    assert not hasattr(SVC().fit(X, y), "predict_proba")
+    assert not hasattr(SVC().fit(X, y).set_params(probability=True), "predict_log_proba")
+
+
+def test_the_sigmoid_maximises_platts_likelihood():
+    f, weight = 50 * X[:, 0] + 20, weights(100)
+    A, B = fit_sigmoid(f, 2 * y - 1, weight)
+    minus, plus = np.bincount(y, weight)
+    error = 1 / (1 + np.exp(A * f + B)) - np.where(y, (plus + 1) / (plus + 2), 1 / (minus + 2))
+    assert_allclose([weight @ error, weight @ (error * f)], 0, atol=1e-5)
+
+
+def test_coupling_recovers_the_probabilities_that_all_pairs_agree_on():
+    P, (i, j) = np.array([[0.1, 0.2, 0.3, 0.4]]), np.triu_indices(4, 1)
+    assert_allclose(probabilities(np.log(P[:, i] / P[:, j]), -np.ones(6), np.zeros(6), 4), P)

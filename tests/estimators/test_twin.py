@@ -1,0 +1,119 @@
+"""The Twin SVM is solved through its dual. Here its planes meet the primal, solved another way."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from pytest import approx
+
+from minisvm import TwinSVC
+
+from ..kernels.plain import plain_kernel, widen
+from ..qp.kkt import SOLVERS
+from .common import sample, weights
+
+every_loss = pytest.mark.parametrize("loss", ["hinge", "squared"])
+
+
+def primal_plane(F, own, weight, c, ridge, loss):
+    """The u = (w, b) that minimises |Hu|^2 / 2 + c sum(loss(1 + Gu)) + ridge |w|^2 / 2."""
+    rows = np.column_stack([F, np.ones(len(F))])
+    H, G, cost = rows[own], rows[~own], c * weight[~own]
+    M = (H.T * weight[own]) @ H + np.diag([ridge] * F.shape[1] + [0])
+    if loss == "squared":
+        return -np.linalg.solve(M + (G.T * cost) @ G, cost @ G)
+    # An interior-point method. Each row's hinge exceeds 0 by `xi`, and 1 + Gu by `s`; their
+    # multipliers are beta and alpha. Newton steps drive the products xi beta and s alpha to 0.
+    u, s, xi, alpha, beta = np.zeros(len(M)), np.ones(len(G)), np.full(len(G), 2.0), *[cost / 2] * 2
+    for _ in range(200):
+        if (mu := 0.1 * np.mean(s * alpha + xi * beta)) < 1e-13:
+            return u
+        D, r = xi / beta + s / alpha, mu / beta - mu / alpha - 1 - G @ u
+        du = np.linalg.solve(M + (G.T / D) @ G, (r / D - alpha) @ G - M @ u)
+        da = (G @ du - r) / D
+        now = np.array([s, xi, alpha, beta])
+        step = np.array([(mu - s * da) / alpha - s, (mu + xi * da) / beta - xi, da, -da])
+        t = 1 / max(1, 1.1 * np.max(-step / now))
+        u, (s, xi, alpha, beta) = u + t * du, now + t * step
+    raise AssertionError("the reference solver did not converge")
+
+
+def assert_primal(model, X, F, y, weight, ridge):
+    """The model's planes at X are the best ones on the features F."""
+    first = primal_plane(F, y == 0, weight, model.c1, ridge, model.loss)
+    second = -primal_plane(F, y == 1, weight, model.c2, ridge, model.loss)
+    f = np.column_stack([F @ u[:-1] + u[-1] for u in (first, second)])
+    assert_allclose(model.plane_values(X), f, atol=1e-6)
+    assert_allclose(model.decision_function(X), np.abs(f[:, 0]) - np.abs(f[:, 1]), atol=1e-6)
+    assert [certificate.optimal for certificate in model.certificates_] == [True, True]
+
+
+@every_loss
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("ridge", [None, 0, 5])
+def test_linear_planes_solve_the_primal(loss, solver, ridge):
+    (X, y), weight = sample(), weights(40)
+    model = TwinSVC(c1=0.3, c2=2, ridge=ridge, loss=loss, solver=solver, tol=1e-9).fit(X, y, weight)
+    assert_primal(model, X, X, y, weight, ridge or 0)
+    assert_allclose(X @ model.coef_.T + model.intercept_, model.plane_values(X))
+
+
+@every_loss
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "sigmoid"])
+@pytest.mark.parametrize(("ridge", "max_basis"), [(None, None), (0.1, 1000), (None, 9)])
+def test_kernel_planes_solve_the_primal_on_their_basis(loss, kernel, ridge, max_basis):
+    (X, y), weight = sample(), weights(40)
+    model = TwinSVC(kernel=kernel, c1=0.3, c2=2, ridge=ridge, loss=loss, max_basis=max_basis)
+    basis = model.set_params(tol=1e-9).fit(X, y, weight).support_
+    assert len(basis) == min(max_basis or 40, 40)
+    # The basis rows of a class stand for all of its weight.
+    share = np.bincount(y, weight) / np.bincount(y[basis], weight[basis])
+    F = plain_kernel(kernel, X, X[basis], model.gamma_) * np.sqrt(weight * share[y])[basis]
+    assert_primal(model, X, F, y, weight, ridge or 1)
+
+
+@every_loss
+@pytest.mark.parametrize("store", [np.asarray, widen])
+def test_with_more_columns_than_rows_the_planes_solve_the_primal_in_the_rows_span(loss, store):
+    X, y = sample(n=20, d=2100)
+    model = TwinSVC(ridge=300, loss=loss, tol=1e-9).fit(store(X), y)
+    assert_primal(model, store(X), np.linalg.qr(X.T, mode="r").T, y, np.ones(20), ridge=300)
+
+
+@pytest.mark.parametrize("d", [100, 2100])
+def test_with_more_columns_than_rows_and_no_ridge_each_plane_holds_its_class(d):
+    X, y = sample(n=20, d=d)
+    f = TwinSVC().fit(X, y).plane_values(X)
+    assert_allclose(f[np.arange(20), y], 0, atol=1e-3)
+    assert f[y == 1, 0].max() <= -0.999 and f[y == 0, 1].min() >= 0.999
+
+
+def test_many_rows_solve_the_primal_too():
+    X, y = sample(n=1200)
+    assert_primal(TwinSVC(solver="blocks", tol=1e-9).fit(X, y), X, X, y, np.ones(1200), ridge=0)
+
+
+@pytest.mark.parametrize("k", [0, 1])
+def test_the_multipliers_are_feasible_and_close_the_gap(k):
+    (X, y), weight, c = sample(), weights(40), [0.3, 2]
+    model = TwinSVC(c1=c[0], c2=c[1], tol=1e-9).fit(X, y, weight)
+    alpha = np.zeros(40)
+    alpha[model.support_] = np.abs(model.dual_coef_[k])
+    assert np.all(alpha <= c[k] * weight * (y != k))
+    f = model.plane_values(X)[:, k] * (1 - 2 * k)
+    pull = weight * f * (y == k) + alpha
+    assert_allclose(pull @ np.column_stack([X, np.ones(40)]), 0, atol=1e-6)
+    primal = weight @ np.where(y == k, f**2 / 2, c[k] * np.maximum(0, 1 + f))
+    assert -model.certificates_[k].objective == approx(primal)
+
+
+@every_loss
+def test_the_units_of_a_column_do_not_change_the_linear_planes(loss):
+    (X, y), units = sample(), [1e-8, 1, 1e8]
+    model, other = (TwinSVC(loss=loss, tol=1e-9).fit(rows, y) for rows in (X, X * units))
+    assert_allclose(other.plane_values(X * units), model.plane_values(X), atol=1e-6)
+
+
+def test_a_small_basis_still_holds_a_rare_class():
+    X, _ = sample(n=200)
+    y = (X[:, 0] > np.sort(X[:, 0])[-4]).astype(int)
+    assert TwinSVC(kernel="rbf", max_basis=10).fit(X, y).n_support_.tolist() == [7, 3]

@@ -1,0 +1,30 @@
+"""Kernels as the textbook writes them, and a way to make any data wide and sparse."""
+
+import numpy as np
+
+from minisvm.kernels import SparseRows
+
+WIDE = 10**6
+
+
+def plain_kernel(kind, A, B, gamma=1.0, degree=3, coef0=0.0):
+    if kind == "rbf":
+        return np.exp(-gamma * sum(np.subtract.outer(a, b) ** 2 for a, b in zip(A.T, B.T)))
+    if kind == "poly":
+        return (gamma * A @ B.T + coef0) ** degree
+    return np.tanh(gamma * A @ B.T + coef0) if kind == "sigmoid" else A @ B.T
+
+
+def widen(X, width=WIDE):
+    """X with its columns spread among so many empty ones that the package keeps it sparse."""
+    rows, columns = np.nonzero(X)
+    indptr = np.searchsorted(rows, np.arange(len(X) + 1))
+    return SparseRows(X[rows, columns], columns * (width // X.shape[1]), indptr, (len(X), width))
+
+
+def patchy(seed, n, d=40):
+    """Rows with a few columns that most of them use, and many that hardly any do."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, d)) * (rng.random((n, d)) < np.where(np.arange(d) < 3, 0.8, 0.04))
+    X[n // 2] = 0
+    return X
