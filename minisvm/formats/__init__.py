@@ -1,0 +1,1 @@
+"""Files: data in LIBSVM's format or as tables, and saved models."""

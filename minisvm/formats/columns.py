@@ -1,0 +1,115 @@
+"""Which columns of a table are the features, and which is the label.
+
+Columns count from 0 here, and from 1 in a layout and for the user.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from .text import Layout, folded, number, shown
+
+
+def choose_columns(
+    names: list[str] | None, width: int, like: Layout, label: Any, features: Any
+) -> tuple[list[int], int | None]:
+    """The features' columns, and the label's if there is one."""
+    header = Header(names, width)
+    target = None if label is None or label is False else header.find(label)
+    if features is not None:
+        columns = [header.find(key) for key in features]
+        if label is None and like:
+            target = header.label_like(like, columns)
+        elif label is None and width - 1 not in columns:
+            target = width - 1
+        elif label is None:
+            raise ValueError("the last column is among the features; set label to say which it is")
+    elif like:
+        columns = header.features_like(like, target)
+        target = header.label_like(like, columns) if label is None else target
+    else:
+        target = width - 1 if label is None else target
+        columns = [j for j in header.data_columns if j != target]
+    if not columns:
+        raise ValueError("there is no column of features beside the label")
+    if len({*columns, target}) <= len(columns):
+        raise ValueError("a column is chosen twice among the label and the features")
+    if like and len(columns) != like["width"]:
+        raise ValueError(f"expected {like['width']} features as in training, got {len(columns)}")
+    return columns, target
+
+
+def feature_names(like: Layout) -> list[str]:
+    return [like["names"][j - 1] for j in like["features"]] if like.get("names") else []
+
+
+def is_named_row(cells: list[str], like: Layout, label: Any, features: Any) -> bool:
+    """Whether a row holds the names asked for, which makes it the header even beside numbers."""
+    asked = [key for key in [label, *(features or ())] if isinstance(key, str)]
+    words = [key for key in asked if number(key) is None]
+    wanted = [folded(name) for name in words or feature_names(like)]
+    if not wanted:
+        return False
+    found = [folded(cell) for cell in cells]
+    if all(number(name) is not None for name in wanted):  # Data could hold them all by chance.
+        return found in (wanted, [folded(name) for name in like["names"]])
+    return set(wanted) <= set(found)
+
+
+class Header:
+    def __init__(self, names: list[str] | None, width: int) -> None:
+        self.names, self.width = names or [], width
+        # Data frames save their row numbers in a first column with no name.
+        self.data_columns = range(1 if names and not names[0] else 0, width)
+        self.places: dict[str, list[int]] = {}
+        for j, name in enumerate(self.names):
+            self.places.setdefault(folded(name), []).append(j)
+
+    def find(self, key: Any) -> int:
+        """A column by its number if the table has that number, or else by its name."""
+        key = str(key).strip()
+        if re.fullmatch(r"[+-]?\d+", key) and 1 <= abs(int(key)) <= self.width:
+            return int(key) - 1 if int(key) > 0 else self.width + int(key)
+        return self.named(key)
+
+    def named(self, name: str) -> int:
+        found = self.places.get(folded(name), [])
+        found = [j for j in found if self.names[j] == name] or found
+        if len(found) == 1:
+            return found[0]
+        listed = ", ".join(map(shown, self.names[:20])) + ", ..." * (self.width > 20)
+        raise ValueError(
+            f"{len(found) or 'no'} columns are named {shown(name)}; the columns are "
+            f"1 to {self.width}, {f'named {listed}' if listed else 'with no header'}"
+        )
+
+    def features_like(self, like: Layout, target: int | None) -> list[int]:
+        """The training features: by name where both files have names, or else by place."""
+        if self.names and like.get("names") and self.names != like["names"]:
+            return [self.named(name) for name in feature_names(like)]
+        places = [j - 1 for j in like.get("features") or range(1, like["width"] + 1)]
+        total = like.get("columns", len(places))
+        others = [j for j in self.data_columns if j != target]
+        if self.width == total and set(places) <= set(others):
+            return places
+        if not like.get("label") and len(others) == total + (target is None):
+            return [others[j] for j in places]  # Unlike the training data, this file has labels.
+        if len(others) == len(places):
+            moved = dict(zip(sorted(places), others))
+            return [moved[j] for j in places]
+        raise ValueError(
+            f"expected the {total} columns of the training data or its {len(places)} features, "
+            f"got {self.width} columns; set features to say which they are"
+        )
+
+    def label_like(self, like: Layout, columns: list[int]) -> int | None:
+        label, total = like.get("label"), like.get("columns") or like["width"]
+        if label and self.names and like.get("names") and self.names != like["names"]:
+            name = like["names"][label - 1]
+            target = self.named(name) if folded(name) in self.places else None
+        elif label:
+            target = label - 1 if self.width == total else None
+        else:
+            target = self.width - 1 if len(self.data_columns) == total + 1 else None
+        return target if target in self.data_columns and target not in columns else None
