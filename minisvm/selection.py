@@ -16,6 +16,7 @@ import numpy as np
 from .estimators.checks import (
     check_labels,
     check_params,
+    check_square,
     check_targets,
     check_weights,
     one_per_row,
@@ -133,6 +134,7 @@ class Study:
         self.y, self.weight = one_per_row(y, len(self.X)), check_weights(weight, len(self.X))
         if not (whole(cv, 2) and cv <= np.count_nonzero(self.weight)):
             raise ValueError(f"cv must be a whole number from 2 to the number of rows, got {cv!r}")
+        check_square(self.X, model.kernel)
         n, used = len(self.y), self.weight > 0  # Rows of no weight are dealt as if absent.
         if model._estimator_type == "classifier":
             strata = check_labels(self.y, n)[1]

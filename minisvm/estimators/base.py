@@ -122,7 +122,7 @@ class Model(Hooks):
         self._require_fit()
         names, X = column_names(X), as_rows(X)
         check_columns(self, names, X.shape[1])
-        return np.concatenate([finish(f) for f in self._decision.batches(X)])
+        return self._decision(X, finish)
 
     def _require_fit(self) -> None:
         if "_decision" not in vars(self):

@@ -83,6 +83,11 @@ def check_params(params: dict[str, Any]) -> None:
         raise ValueError("scale must be False with a precomputed kernel, got True")
 
 
+def check_square(X: Any, kernel: Any) -> None:
+    if kernel == "precomputed" and X.shape[0] != X.shape[1]:
+        raise ValueError(f"a precomputed kernel X must be a square matrix, got shape {X.shape}")
+
+
 def one_per_row(y: Any, n: int) -> np.ndarray:
     if y is None:
         raise ValueError("this model requires y to be passed, but the target y is None")
@@ -109,9 +114,7 @@ def check_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
     y = one_per_row(y, n)
     numbers = y
     if y.dtype == object:
-        refuse(
-            np.array([v is None or (v == v) is False for v in y]), y, "y must have no missing label"
-        )
+        refuse(np.array([is_missing(v) for v in y]), y, "y must have no missing label")
         numbers = np.array([v if isinstance(v, (float, np.floating)) else 0.0 for v in y])
     if numbers.dtype.kind in "fc":
         numbers = check_targets(numbers, n)
@@ -130,6 +133,11 @@ def check_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
             f"y must have at most {MOST_CLASSES} classes, got {len(classes)}; is it a regression target?"
         )
     return classes, codes
+
+
+def is_missing(label: Any) -> bool:
+    """None; or NaN or pandas's NA, which are not equal to themselves."""
+    return label is None or not (isinstance(same := label == label, (bool, np.bool_)) and same)
 
 
 def check_weights(weight: Any, n: int) -> np.ndarray:

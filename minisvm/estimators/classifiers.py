@@ -31,7 +31,7 @@ class MarginClassifier(Classifier):
 
     def _train(self, data: TrainingSet, solve: Solver) -> list[Machine]:
         machines = super()._train(data, solve)
-        margins = np.array([m.norm**-1 if m.norm else np.inf for m in machines])
+        margins = np.array([m.width for m in machines])
         self.margin_: Any = float(margins[0]) if len(margins) == 1 else margins
         return machines
 

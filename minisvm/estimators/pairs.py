@@ -31,10 +31,14 @@ def class_scores(f: np.ndarray, k: int) -> np.ndarray:
 
     f has a column for each pair, positive in favour of its earlier class.
     """
-    votes, margins, start = np.full((len(f), k), (k - 1) / 2), np.zeros((len(f), k)), 0
-    for i in range(k - 1):
-        against_later = f[:, start : (start := start + k - 1 - i)]
-        for tally, value in ((votes, np.sign(against_later) / 2), (margins, against_later)):
-            tally[:, i] += value.sum(axis=1)
-            tally[:, i + 1 :] -= value
+    votes, margins = (k - 1 + by_class(np.sign(f), k)) / 2, by_class(f, k)
     return votes + margins / (3 * (np.abs(margins) + 1))
+
+
+def by_class(values: np.ndarray, k: int) -> np.ndarray:
+    """For each class, the sum over its pairs: plus where it is the earlier, minus where the later."""
+    (i, j), total = pairs(k), np.zeros((len(values), k))
+    by_later, c = np.argsort(j, kind="stable"), np.arange(k - 1)
+    total[:, :-1] += np.add.reduceat(values, np.searchsorted(i, c), axis=1)
+    total[:, 1:] -= np.add.reduceat(values.take(by_later, axis=1), c * (c + 1) // 2, axis=1)
+    return total

@@ -60,5 +60,6 @@ class NuSVR(Regressor):
         if self.C == np.inf:
             raise ValueError("C must be finite for NuSVR, got inf")
         machine = data.train(lambda K: nu_svr(K, data.y, data.weight, self.C, self.nu, solve))
+        self.epsilon_ = machine.width
         self._keep_support(data, machine.coef[None], machine.C)
         return [machine]

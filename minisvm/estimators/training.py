@@ -15,6 +15,7 @@ from ..qp.matrices import Dense, Matrix, combine
 from ..qp.plans import Options
 from ..qp.problem import Problem
 from ..qp.solve import Scale, Solution, solve
+from .checks import check_square
 from .distinct import Distinct
 from .scaling import Scaling, resolve_gamma
 
@@ -24,8 +25,7 @@ class TrainingSet:
 
     def __init__(self, model: Any, X: Rows, y: np.ndarray, weight: np.ndarray) -> None:
         kind = model.kernel
-        if kind == "precomputed" and X.shape[0] != X.shape[1]:
-            raise ValueError(f"a precomputed kernel X must be a square matrix, got shape {X.shape}")
+        check_square(X, kind)
         self.shape, self.distinct = X.shape, Distinct(X, y, weight, merge=kind != "precomputed")
         first = self.distinct.first
         X = as_dense(X)[np.ix_(first, first)] if kind == "precomputed" else X[first]
@@ -33,7 +33,10 @@ class TrainingSet:
         self.X = X if self.scaling is None else self.scaling.apply(X)
         self.y, self.weight = y[first], self.distinct.weight
         uses_gamma = kind in ("rbf", "poly", "sigmoid")
-        gamma = resolve_gamma(model.gamma, self.X, self.weight) if uses_gamma else 0.0
+        weight = self.weight
+        if model.gamma == "scale" and hasattr(model, "class_weight_"):
+            weight = weight / model.class_weight_[self.y]  # As in scikit-learn, which ignores them.
+        gamma = resolve_gamma(model.gamma, self.X, weight) if uses_gamma else 0.0
         self.kernel = Kernel(kind, gamma, int(model.degree), float(model.coef0))
         # Linear models work on the columns in use, however many a sparse matrix claims to have.
         self.columns, self.features = None, self.X

@@ -10,8 +10,6 @@ Reference: Chang and Lin, LIBSVM: a library for support vector machines, ACM TIS
 
 from __future__ import annotations
 
-from math import sqrt
-
 import numpy as np
 
 from ..qp.certificate import Status, kkt_violation, multipliers
@@ -32,8 +30,8 @@ def c_svc(K: Matrix, y: np.ndarray, weight: np.ndarray, C: float, solve: Solve) 
             "no hard margin exists: this kernel does not separate the classes by more than "
             f"rounding error, so the dual is unbounded; C must be finite, got {C}"
         )
-    norm = sqrt(max(result.x @ (result.grad + y), 0))
-    return Machine(result.x, result.multipliers[0], result.certificate, C, result.w, norm)
+    width = inverse_norm(result.x @ (result.grad + y))
+    return Machine(result.x, result.multipliers[0], result.certificate, C, result.w, width)
 
 
 def nu_svc(K: Matrix, y: np.ndarray, weight: np.ndarray, nu: float, solve: Solve) -> Machine:
@@ -52,11 +50,19 @@ def nu_svc(K: Matrix, y: np.ndarray, weight: np.ndarray, nu: float, solve: Solve
         noise += 10 * kkt_violation(Point(qp, result.x, result.grad))
     if r <= noise:
         if proof.status != Status.MAX_ITER:
-            raise ValueError(f"nu is too small to give these classes a margin: raise nu, got {nu}")
+            raise ValueError(
+                "this kernel leaves the classes no margin beyond rounding error: "
+                f"raise nu, or scale the data; got nu={nu}"
+            )
         r = 1.0
     w = None if result.w is None else result.w / r
-    b, norm = float(result.multipliers.mean()) / r, sqrt(max(result.x @ result.grad, 0)) / r
-    return Machine(result.x / r, b, proof.divided_by(r), 1 / r, w, norm)
+    b, width = float(result.multipliers.mean()) / r, r * inverse_norm(result.x @ result.grad)
+    return Machine(result.x / r, b, proof.divided_by(r), 1 / r, w, width)
+
+
+def inverse_norm(square: float) -> float:
+    """1 / |w|, from |w|^2 = alpha'K alpha."""
+    return float(square) ** -0.5 if square > 0 else np.inf
 
 
 def margin(b: np.ndarray) -> float:
@@ -111,5 +117,6 @@ def tube(
     result = solve(qp, lambda point: size)
     if result.certificate.status == Status.UNBOUNDED:
         raise ValueError(f"no function of this kernel stays in the tube: C must be finite, got {C}")
-    coef = result.x[:n] + result.x[n:]
-    return Machine(coef, middle + result.multipliers.mean(), result.certificate, C, result.w)
+    coef, b = result.x[:n] + result.x[n:], result.multipliers
+    width = epsilon + max(float(b[0] - b[-1]) / 2, 0)
+    return Machine(coef, middle + b.mean(), result.certificate, C, result.w, width)

@@ -25,7 +25,7 @@ class Machine(NamedTuple):
     w: np.ndarray | None = (
         None  # For a linear kernel: f(x) = w.x + b, if the solver found w itself.
     )
-    norm: float = np.nan  # |w|, in the kernel's feature space.
+    width: float = np.nan  # Of the margin, 1 / |w|, or of the tube, epsilon: from the middle out.
 
     def negated(self) -> Machine:
         return self._replace(coef=-self.coef, b=-self.b, w=None if self.w is None else -self.w)

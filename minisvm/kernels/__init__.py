@@ -40,8 +40,10 @@ def _matrix(kernel: Kernel, A: Any, B: Any) -> np.ndarray:
     A, B = as_rows(A, "A"), as_rows(B, "B")
     if A.shape[1] != B.shape[1]:
         raise ValueError(f"A and B must have the same columns, got shapes {A.shape} and {B.shape}")
-    if not kernel.gamma >= 0:
-        raise ValueError(f"gamma must be at least 0, got {kernel.gamma!r}")
+    if not 0 <= kernel.gamma < np.inf:
+        raise ValueError(f"gamma must be finite and at least 0, got {kernel.gamma!r}")
+    if not np.isfinite(kernel.coef0):
+        raise ValueError(f"coef0 must be finite, got {kernel.coef0!r}")
     if kernel.degree < 0 or kernel.degree % 1:
         raise ValueError(f"degree must be a whole number, at least 0, got {kernel.degree!r}")
     return kernel_matrix(kernel._replace(degree=int(kernel.degree)), A, B)

@@ -7,7 +7,7 @@ ones stay sparse, and add their part to each tile before the kernel's function i
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from .functions import FAR, Kernel, mend_far_rows
 from .sparse import ByColumn, Rows, SparseRows, as_dense, as_sparse
-from .threads import share
+from .threads import own_threads, share
 
 TILE = 2**17  # Entries in a tile.
 WIDTH = 512  # Columns in a tile.
@@ -31,6 +31,12 @@ class Frame:
         if isinstance(basis, SparseRows) and not callable(kernel.kind):
             columns, counts = np.unique(basis.indices, return_counts=True)
             self.frequent = columns[counts * 12 > len(basis)]
+            if (
+                kernel.kind == "rbf"
+            ):  # Only the dense part can mend the digits that large values lose.
+                large = basis.indices[np.abs(basis.data) * kernel.stretch > FAR**0.5]
+                columns, counts = np.unique(large, return_counts=True)
+                self.frequent = np.union1d(self.frequent, columns[np.argsort(-counts)[:256]])
             sample = as_sparse(sample).split(self.frequent)[0]
         if kernel.kind == "rbf" and len(basis):  # The median: an outlier would drag the mean away.
             self.centre = np.sort(as_dense(sample), axis=0)[len(sample) // 2]
@@ -108,49 +114,53 @@ class Basis:
     """Rows B for the right of a kernel matrix, ready for any number of products."""
 
     def __init__(self, B: Lifted) -> None:
-        self.size, self.sparse = len(B), B.rare is not None
-        self.spans = list(cut(len(B), 8 * WIDTH if self.sparse else WIDTH))
-        self.panels = [Panel(B[span]) for span in self.spans]
+        width, area = (WIDTH, TILE) if B.rare is None else (8 * WIDTH, 8 * TILE)
+        self.size, self.height = len(B), area // max(min(len(B), width), 1)
+        self.panels = [(columns, Panel(B[columns])) for columns in cut(len(B), width)]
+        # Multiplications for one row of A; none are shared if a user's code would run in threads.
+        self.work = 0 if callable(B.kernel.kind) else len(B) * (B.rows.shape[1] + 40)
+
+    def tiles(self, A: Lifted) -> Iterator[tuple[slice, np.ndarray]]:
+        """K(A, B) from left to right, for A of about `height` rows."""
+        reach = A.reach()
+        return ((columns, panel.tile(A, reach)) for columns, panel in self.panels)
 
     def matrix(self, A: Lifted) -> np.ndarray:
         """K(A, B)."""
-        if len(self.panels) == 1 and len(A) * self.size <= 2 * TILE:
-            with np.errstate(over="ignore", invalid="ignore"):
-                return self.panels[0].tile(A, A.reach())
         K = np.empty((len(A), self.size), getattr(A.rows, "dtype", float))
-        self.visit(A, lambda rows, columns, tile: K.__setitem__((rows, columns), tile))
+
+        def fill(rows: slice) -> None:
+            for columns, tile in self.tiles(A[rows]):
+                K[rows, columns] = tile
+
+        in_strips(fill, len(A), self.height, self.work)
         return K
 
     def times(self, A: Lifted, coef: np.ndarray) -> np.ndarray:
-        """K(A, B) @ coef, for a vector or a matrix."""
-        result = np.zeros((len(A), *coef.shape[1:]))
-        coef = coef.astype(getattr(A.rows, "dtype", float), copy=False)
+        """K(A, B) @ coef."""
+        result, coef = np.zeros(len(A)), coef.astype(getattr(A.rows, "dtype", float), copy=False)
 
-        def add(rows: slice, columns: slice, tile: np.ndarray) -> None:
-            result[rows] += tile @ coef[columns]
+        def add(rows: slice) -> None:
+            for columns, tile in self.tiles(A[rows]):
+                result[rows] += tile @ coef[columns]
 
-        self.visit(A, add)
+        in_strips(add, len(A) if self.size else 0, self.height, self.work)
         return result
 
-    def visit(self, A: Lifted, use: Any) -> None:
-        """Call use(rows, columns, tile) on every tile. No two threads get the same rows."""
-        if not self.panels or not len(A):
-            return
 
-        def strip(rows: slice) -> None:
-            part = A[rows]
-            reach = part.reach()
-            with np.errstate(over="ignore", invalid="ignore"):  # Callers check what they get.
-                for columns, panel in zip(self.spans, self.panels):
-                    use(rows, columns, panel.tile(part, reach))
+def in_strips(task: Callable[[slice], None], n: int, height: int, work: int) -> None:
+    """Call `task` on n rows, `height` at a time; in threads if `work` a row makes that pay."""
 
-        height = (8 * TILE if self.sparse else TILE) // self.spans[0].stop
-        work = len(A) * self.size * (A.rows.shape[1] + 40)
-        if work < WORTH_THREADS or callable(A.kernel.kind):  # A user's code may not be thread-safe.
-            for rows in cut(len(A), height):
-                strip(rows)
-        else:
-            share(strip, cut(len(A), min(height, len(A) // 2 + 1)))
+    def quietly(rows: slice) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):  # Callers check what they get.
+            task(rows)
+
+    if n * work > WORTH_THREADS:
+        share(quietly, cut(n, min(height, n // 2 + 1)))
+    else:
+        with own_threads():
+            for rows in cut(n, height):
+                quietly(rows)
 
 
 def cut(n: int, most: int) -> Iterator[slice]:

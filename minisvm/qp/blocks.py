@@ -32,7 +32,8 @@ def blocks(point: Point, tol: float) -> Steps:
         Q = point.qp.Q.block(block)
         part = point.restrict(block, Dense(Q))
         part.grad = reduced[block].astype(Q.dtype)  # Less b, it is small enough for any precision.
-        for _ in islice(pairs_and_faces(part, ENOUGH * violation), 3 * len(block)):
+        aim = tol if len(block) == len(reduced) else ENOUGH * violation
+        for _ in islice(pairs_and_faces(part, aim), 3 * len(block)):
             pass
         point.qp.Q.expect(block[part.is_free()])
         if not point.move(block, part.x):
@@ -48,7 +49,7 @@ def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator)
     qp, chosen = point.qp, point.is_free()
     free = np.flatnonzero(chosen)
     size = min(max(SMALLEST, int(len(free) / FREE_SHARE) + 2), LARGEST)
-    if len(point.x) <= size:
+    if len(point.x) <= 3 * size // 2:
         return np.arange(len(point.x))
     urge = reduced / random.standard_exponential(len(reduced), np.float32)
     if (surplus := len(free) - int(FREE_SHARE * size)) > 0:

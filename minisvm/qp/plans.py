@@ -72,15 +72,17 @@ class Planner:
         self.setbacks += setback
         plan, Q = self.plan()
         qp = replace(self.qp, Q=Q)
-        if self.Q is not self.qp.Q:  # Make up for what the factor left out of Q.
+        if Q is self.Q is not self.qp.Q:  # Make up for what the factor left out of Q.
             qp.p = point.grad - Q @ point.x
         return plan, Point(qp, point.x.copy(), point.grad.copy(), point.w)
 
     def plan(self) -> tuple[Plan, Matrix]:
         """The first setback gives up low precision; the second gives up shrinking."""
         qp, Q, n, options = self.qp, self.Q, len(self.qp.p), self.options
-        if self.name == "active-set":
-            return Plan(active_set, period=1, patience=50 + n), Q
+        if self.name == "active-set" or (
+            self.setbacks and Q is not qp.Q
+        ):  # A factor's last digits.
+            return Plan(active_set, period=1, patience=50 + n), qp.Q
         if self.name == "newton":  # On a small problem, three more digits cost next to nothing.
             return Plan(newton, period=1, patience=15, aim=1e-3 if n <= ONE_BLOCK else 0.95), Q
         if self.name == "smo":

@@ -47,7 +47,7 @@ def pair_steps(point: Point, group: slice, tol: float, second_order: bool) -> It
         gain = grad + cannot_fall
         gain -= rising[i, ...]
         j = int((gain / distances(i) if second_order else gain).argmax())
-        if gain.item(j) <= tol and gain.max() <= tol:
+        if gain.item(j) <= tol and gain.item(j := int(gain.argmax())) <= tol:
             yield False
             continue
         moved = move_pair(point, first + i, first + j)

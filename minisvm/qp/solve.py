@@ -10,7 +10,15 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from .active_set import active_set
-from .certificate import Certificate, Status, judge, kkt_violation, multipliers, primal_side
+from .certificate import (
+    Certificate,
+    Status,
+    default_tolerance,
+    judge,
+    kkt_violation,
+    multipliers,
+    primal_side,
+)
 from .matrices import Dense
 from .plans import Options, Plan, Planner
 from .problem import Point, Problem, Unbounded
@@ -76,7 +84,7 @@ def tolerance(point: Point, tol: float | None, scale: Scale | None) -> float | N
 
 def run(plan: Plan, point: Point, tol: float | None, reporter: Reporter) -> bool:
     """Let a solver work until it is done or has used up its steps. False if it stalls."""
-    record, aim = Record(), plan.aim * tol if tol else point.rounding()
+    record, aim = Record(), plan.aim * tol if tol else default_tolerance(point) / 2
     with closing(cast(Generator, plan.solver(point, aim))) as steps:
         for count, current in enumerate(steps, 1):
             if not reporter.step(current, aim):

@@ -1,0 +1,1 @@
+"""The benchmark: minisvm beside its peers, in one run. docs/performance.md gives the method."""
