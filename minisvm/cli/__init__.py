@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return the exit status."""
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("always", UserWarning)
+            warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
             args = parse(list(sys.argv[1:] if argv is None else argv))
             COMMANDS[args.command](args)

@@ -39,7 +39,7 @@ def train(args: Namespace) -> None:
 
 def validate(args: Namespace) -> None:
     model, data = prepare(args)
-    with blame(args.data, data.lines), folds(args, "cross-validating") as options:
+    with folds(args, data, "cross-validating") as options:
         result = cross_validate(model, data.X, data.y, **options)
     lines = [f"Accuracy = {100 * result.score:g}%"]
     if model._estimator_type == "regressor":
@@ -61,7 +61,7 @@ def grid(args: Namespace) -> None:
     for flag, names in (("log2c", {"C", "c1"}), ("log2g", {"gamma"})):
         if getattr(args, flag) and not names & axes.keys():
             warn(f"--{flag} does not apply to this model, and is ignored", stacklevel=1)
-    with blame(args.data, data.lines), folds(args, "searching") as options:
+    with folds(args, data, "searching") as options:
         search = grid_search(model, data.X, data.y, axes, **options)
     finish(args, search.best_model, data, table(search))
 
@@ -141,29 +141,35 @@ def follower(draw: Callable[[float, float], None], model: Any, data: Dataset) ->
 
 
 @contextmanager
-def folds(args: Namespace, doing: str) -> Iterator[dict[str, Any]]:
+def folds(args: Namespace, data: Dataset, doing: str) -> Iterator[dict[str, Any]]:
     """The keywords for `cross_validate` and `grid_search`."""
-    with progress_bar(args, doing) as draw:
-        options = {"cv": args.folds or 5, "callback": draw}
-        if args.jobs == 1:
-            yield options
-            return
-        # Imported here: some locked-down machines have no working multiprocessing at all.
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    with (
+        workers(args.jobs) as pool,
+        blame(args.data, data.lines),
+        progress_bar(args, doing) as draw,
+    ):
+        # A task for each sweep keeps the bar moving and every worker busy.
+        yield {"cv": args.folds or 5, "callback": draw, "executor": pool, "workers": sys.maxsize}
+
+
+@contextmanager
+def workers(count: int) -> Iterator[Any]:
+    if count == 1:
+        yield None
+        return
+    try:  # Even the imports can fail on a locked-down machine.
+        from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import active_children, get_context
 
         others, deaf = set(active_children()), (signal.SIGINT, signal.SIG_IGN)
-        try:
-            pool = ProcessPoolExecutor(args.jobs, get_context("spawn"), signal.signal, deaf)
+        with ProcessPoolExecutor(count, get_context("spawn"), signal.signal, deaf) as pool:
             try:
-                # A task for each sweep keeps the bar moving and every worker busy.
-                yield {**options, "executor": pool, "workers": sys.maxsize}
+                yield pool
             finally:
                 for worker in set(active_children()) - others:
                     worker.terminate()  # After Ctrl-C, do not wait for its fit to end.
-                pool.shutdown()
-        except (BrokenExecutor, NotImplementedError, OSError) as error:
-            raise ValueError(f"the worker processes failed ({error}); use --jobs 1") from None
+    except (ImportError, OSError, RuntimeError) as error:
+        raise ValueError(f"the worker processes failed ({error}); use --jobs 1") from None
 
 
 def finish(args: Namespace, model: Any, data: Dataset, lines: list[str]) -> None:
