@@ -56,7 +56,7 @@ def decision_boundary(
     if twin and len(names) == 2:
         for k, plane in enumerate(np.moveaxis(view.sweep(model.plane_values), 2, 0)):
             view.curves(ax, [plane], f"plane of {names[k]}", COLOURS[k], "-", 2.2)
-            view.curves(ax, [reach[1 - k] - 1], "its margin", COLOURS[k], "--")
+            view.curves(ax, [reach[1 - k] - 1], f"margin of {names[k]}'s plane", COLOURS[k], "--")
     else:
         view.curves(ax, reach - 1, "margin", "0.25", "--")
     if getattr(model, "loss", "hinge") == "hinge":  # Under the squared loss, every row is support.
@@ -133,6 +133,7 @@ def convergence(history: Sequence[Progress], ax: Axes | None = None) -> Axes:
     right: Any = ax.twinx()
     right.plot(step, objective, color=COLOURS[5], marker=dot, linestyle="-.")
     right.set_ylabel("objective", color=COLOURS[5])
+    right.margins(y=0.25)  # Otherwise it would settle on the line of the tolerance.
     right.tick_params(axis="y", colors=COLOURS[5])
     floor = tol / 1000  # An exact answer has no place on a log scale.
     ax.plot(step, np.maximum(violation, floor), color=COLOURS[0], marker=dot, label="KKT violation")
@@ -241,21 +242,21 @@ class View:
         model = self.model
         if self.X.shape != tuple(model.shape_fit_) or not len(model.support_):
             return
-        rows = self.X[model.support_]
-        rows = rows if model._scaling is None else model._scaling.apply(rows)
-        if not np.array_equal(self.project(rows), self.project(model.support_vectors_)):
+        ours = self.X[model.support_]
+        ours = ours if model._scaling is None else model._scaling.apply(ours)
+        if not np.array_equal(self.project(ours), self.project(model.support_vectors_)):
             return
         tol = max(c.kkt_violation + c.tol / 100 for c in model.certificates_)
         support = np.isin(np.arange(len(slack)), model.support_)
         if isinstance(model, TwinSVC) and model.kernel != "linear":  # `support_` is its basis.
             support = slack >= -tol
-        free, bounded = support & (slack <= tol), support & (slack > tol)
-        self.scatter(
-            ax, free, "free support vector", 6, facecolors="none", edgecolors="black", lw=1.4
-        )
-        self.scatter(
-            ax, bounded, "bounded support vector", 3.5, facecolors="none", edgecolors="0.4", lw=0.6
-        )
+        for kind, rows, grow, width, ink in (
+            ("bounded", support & (slack > tol), 3, 0.8, "0.35"),
+            ("free", support & (slack <= tol), 6, 1.4, "black"),
+        ):
+            room = np.clip(20 / max(rows.sum(), 1), 0.6, 1)  # Many rings would hide the boundary.
+            style = {"facecolors": "none", "edgecolors": ink, "lw": width * room}
+            self.scatter(ax, rows, f"{kind} support vector", max(grow * room, 3), **style)
 
 
 def pick(columns: Any, count: int, width: int) -> np.ndarray:

@@ -21,9 +21,8 @@ def main() -> None:
     for model in (SVC(kernel="rbf", C=10), TwinSVC(kernel="rbf")):
         model.fit(X, y)
         print(f"\n{model!r}")
-        print(
-            f"  right: {model.score(X, y):.1%} in training, {model.score(X_test, y_test):.1%} in test"
-        )
+        trained, tested = model.score(X, y), model.score(X_test, y_test)
+        print(f"  right: {trained:.1%} in training, {tested:.1%} in test")
         for certificate in model.certificates_:
             print(f"  {certificate}")
     print(
