@@ -1,0 +1,1 @@
+"""Six worked examples. Each has its page in docs/examples, and a `main(pictures, data)`."""
