@@ -6,7 +6,7 @@ import inspect
 import sys
 import warnings
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -37,7 +37,7 @@ def warn(message: str, category: type) -> None:
 
 
 @cache
-def defaults(cls: type) -> dict[str, Any]:
+def defaults(cls: Any) -> dict[str, Any]:
     return {name: p.default for name, p in sorted(inspect.signature(cls).parameters.items())}
 
 
@@ -45,7 +45,7 @@ class Hooks:
     _estimator_type: str
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in defaults(type(self))}
+        return {name: getattr(self, name) for name in defaults(cast(Any, type(self)))}
 
     def set_params(self, **params: Any) -> Any:
         if unknown := sorted(set(params) - set(known := self.get_params())):
@@ -60,7 +60,7 @@ class Hooks:
         return type(self)(**self.get_params()).set_params(**changes)
 
     def __repr__(self) -> str:
-        usual, params = defaults(type(self)), self.get_params()
+        usual, params = defaults(cast(Any, type(self))), self.get_params()
         changed = (f"{k}={v!r}" for k, v in params.items() if repr(v) != repr(usual[k]))
         return f"{type(self).__name__}({', '.join(changed)})"
 

@@ -53,7 +53,8 @@ class Classifier(Model):
         k, n = len(self.classes_), len(data.y)
         check_memory(4 * (k - 1) * data.shape[0], f"dual_coef_ for {k} classes")
         members = np.split(np.arange(n), np.searchsorted(data.y, np.arange(1, k)))
-        machines, sigmoids = [], []
+        machines: list[Machine] = []
+        sigmoids = []
         for i, j in zip(*pairs(k)):
             rows, m = np.append(members[i], members[j]), len(members[i])
             y = np.where(np.arange(len(rows)) < m, 1.0, -1.0)

@@ -25,7 +25,8 @@ def active_set(point: Point, tol: float) -> Steps:
     while kkt_violation(point) > tol:
         free, reduced = point.is_free(), reduced_gradient(point)
         # Releasing many saves rounds. Only the worst pair is sure to move, so fall back on it.
-        released = most_violating(point, reduced, max(16, free.sum() // 2) if bold else 1)
+        count = max(16, free.sum() // 2, len(free) // 24) if bold else 1
+        released = most_violating(point, reduced, count)
         before = point.x[released]
         face = np.union1d(np.flatnonzero(free), released)
         if not point.move(face, descend(point, face, reduced[face])) and not bold:
@@ -53,7 +54,7 @@ def descend(point: Point, face: np.ndarray, reduced: np.ndarray) -> np.ndarray:
     """Walk down a face, holding each variable that meets a bound. Returns the new x[face]."""
     part = point.restrict(face, point.qp.Q.take(face))
     qp, x = part.qp, part.x.copy()
-    R = inverse_root(qp.Q.dense())
+    R = inverse_root(qp.Q.dense(), 100 * point.rounding() / (np.abs(point.x).max() or 1))
     constraints = Constraints(len(x))
     for group in qp.groups:
         constraints.add(R[:, group].sum(axis=1))
@@ -96,18 +97,15 @@ class Constraints:
         self.count += 1
 
 
-def inverse_root(Q: np.ndarray) -> np.ndarray:
+def inverse_root(Q: np.ndarray, flat: float) -> np.ndarray:
     """R with R'R = (Q + ridge)^-1, for about the least ridge that makes Q definite.
 
     Where Q is singular, the step then runs far along the flat directions, until a bound stops it.
     The ridge only shortens steps. It is not in the gradient, so it does not move the optimum.
+    A zero row of Q gets the ridge `flat`, which keeps rounding error from sending it far.
     """
-    size = np.abs(Q.diagonal().astype(float))
-    ridge = (
-        400
-        * float(np.finfo(Q.dtype).eps)
-        * (np.maximum(size, 1e-9 * size.max()) if size.any() else size + 1e-20)
-    )
+    size, eps = np.abs(Q.diagonal().astype(float)), float(np.finfo(Q.dtype).eps)
+    ridge = np.where(size > 0, 400 * eps * np.maximum(size, 1e-9 * size.max()), flat or eps)
     while True:
         try:
             return invert_lower(np.linalg.cholesky(Q + np.diag(ridge)))

@@ -131,13 +131,19 @@ class StandardForm:
         row, grouped = np.nonzero(A)
         self.order = order = np.append(grouped, np.flatnonzero(~A.any(axis=0)))
         self.scale = scale = np.append(A[row, grouped], np.ones(n - len(grouped)))
-        Q = Dense(Q + Q.T).take(order).array / np.outer(2 * scale, scale)
+        Q = Q + Q.T if (np.diff(order) > 0).all() else (Q + Q.T)[np.ix_(order, order)]
+        Q /= 2 * scale
+        Q /= scale[:, None]
         low, high = np.sort([self.lower[order] * scale, self.upper[order] * scale], axis=0)
         ends = np.count_nonzero(A[self.used], axis=1).cumsum().tolist()
         self.qp = qp = Problem(Dense(Q), p[order] / scale, low, high, ends, b[self.used].tolist())
         movable = np.flatnonzero(low < high)
         if movable.size:
-            part = Point(qp, np.zeros(n), qp.p).restrict(movable, qp.Q.take(movable)).qp
+            part = (
+                Point(qp, np.zeros(n), qp.p)
+                .restrict(movable, qp.Q if movable.size == n else qp.Q.take(movable))
+                .qp
+            )
             qp.convex = is_convex(part.Q.dense(), part.groups)
 
     def feasible(self, x: np.ndarray) -> bool:

@@ -11,24 +11,33 @@ TINY = 2e-6  # Rounding Q to float32 or to six digits leaves negative eigenvalue
 
 def is_convex(Q: np.ndarray, groups: Sequence[slice] = ()) -> bool:
     """Whether d'Qd >= 0, up to TINY, for every d that keeps the sum of each group."""
-    if not Q.any():
+    if not (largest := max(Q.max(), -Q.min())):
         return True
     # At a unit diagonal, a large variable cannot hide the negative curvature of a small one.
-    size = np.abs(Q.diagonal())
-    root = np.sqrt(np.maximum(size, 1e-9 * np.abs(Q).max()))
-    S = Q / root / root[:, None]
-    ridge = TINY * np.abs(S).sum(axis=1).max()
-    for group in groups:
-        normal = 1 / root[group] / np.linalg.norm(1 / root[group])
+    unit = np.maximum(np.abs(Q.diagonal()), 1e-9 * largest) ** -0.5
+    S = Q * unit
+    S *= unit[:, None]
+    ridge = TINY * np.linalg.norm(S, np.inf)
+    if is_definite(S, ridge):
+        return True
+    for group in groups:  # Project out the directions that would change a sum.
+        normal = unit[group] / np.linalg.norm(unit[group])
         S[group] -= np.outer(normal, normal @ S[group])
         S[:, group] -= np.outer(S[:, group] @ normal, normal)
-    np.fill_diagonal(S, S.diagonal() + ridge)
+    return is_definite(S, ridge)
+
+
+def is_definite(S: np.ndarray, ridge: float) -> bool:
+    diagonal = S.diagonal().copy()
+    np.fill_diagonal(S, diagonal + ridge)
     try:
-        np.linalg.cholesky(S)
+        np.linalg.cholesky(S.T)  # The same matrix, in the order that LAPACK reads.
     except np.linalg.LinAlgError:
         return False
+    finally:
+        np.fill_diagonal(S, diagonal)
     return True
 
 
 def is_symmetric(Q: np.ndarray) -> bool:
-    return bool(np.abs(Q - Q.T).max() <= 1e-5 * np.abs(Q).max())
+    return bool((Q - Q.T).max() <= 1e-5 * max(Q.max(), -Q.min()))

@@ -24,9 +24,6 @@ from .matrices import combine
 from .problem import Point, Problem, Steps, Unbounded
 
 MOST_STEPS = 60  # Newton steps in a round.
-END = 3e-3
-S0 = 1
-LOG = []
 
 
 def newton(point: Point, tol: float) -> Steps:
@@ -41,7 +38,6 @@ def newton(point: Point, tol: float) -> Steps:
         index, part = rows_in_play(point, reduced, 3 * drift)
         residual = np.append(w - Zx, qp.totals - qp.sums(point.x))
         x, shift, steps = proximal_round(part, reduced[index], residual, sigma)
-        LOG.append((len(x), steps, int(((x > part.qp.lower) & (x < part.qp.upper)).sum()), sigma))
         w, b = w + shift[: len(w)], b + shift[len(w) :]
         if steps < MOST_STEPS:  # The x of an unfinished round is worthless.
             if not boxed and is_ray(part.qp, reduced[index], x - part.x):
@@ -102,7 +98,7 @@ def proximal_round(
         shift, unclipped = shift + t * step, unclipped + t * change
         x, before = unclipped.clip(qp.lower, qp.upper), x
         residual[:d] += t * step[:d]
-        if -slope * sigma <= END * np.square(x - point.x).sum():
+        if -slope * sigma <= 3e-3 * np.square(x - point.x).sum():
             break
     return x, shift, steps
 
