@@ -71,7 +71,9 @@ def svr(model, y, weight, coef, f):
 
 
 def nu_svr(model, y, weight, coef, f):
-    epsilon, total = np.abs(y - f)[coef != 0].min(), model.C * model.nu * weight.sum()
+    error, total = np.abs(y - f), model.C * model.nu * weight.sum()
+    not_full = np.abs(coef) < model.C * weight * (1 - 1e-9)
+    epsilon = (error[coef != 0].min() + error[not_full].max(initial=0)) / 2
     assert np.abs(coef).sum() <= total * (1 + 1e-10)
     if epsilon > model.tol:  # In a tube of no width, a row's two multipliers can cancel.
         assert_sum(np.abs(coef), total)

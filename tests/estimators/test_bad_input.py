@@ -60,6 +60,7 @@ def test_every_parameter_is_checked_and_named(Model):
                 Model(**{"kernel": never, name: value}).fit(X, y)
 
 
+@pytest.mark.filterwarnings("ignore:Creating an ndarray from ragged")  # NumPy before 1.24.
 @pytest.mark.parametrize("Model", [SVC, SVR, OneClassSVM])
 @pytest.mark.parametrize(
     ("rows", "weight", "message"),

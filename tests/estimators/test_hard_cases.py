@@ -40,6 +40,15 @@ def test_an_unscaled_column_gets_a_small_coefficient(tol, rtol):
     assert model.score(X * [1, 1e5], y) == 0.89
 
 
+@pytest.mark.parametrize("unit", [1e5, 1e7])
+def test_on_unscaled_data_the_gap_is_that_of_the_plane_that_is_returned(unit):
+    rows = X * [1, unit]
+    model = SVC(kernel="linear").fit(rows, y)
+    w, (proof,) = model.coef_[0], model.certificates_
+    primal = w @ w / 2 + np.maximum(0, 1 - (2 * y - 1) * model.decision_function(rows)).sum()
+    assert proof.duality_gap == approx(primal + proof.objective, abs=1e-7)
+
+
 @pytest.mark.parametrize("Model", [SVC, NuSVC, SVR, NuSVR, TwinSVC])
 @pytest.mark.parametrize("unit", [1e5, 1e7])
 def test_every_linear_model_takes_an_unscaled_column(Model, unit):

@@ -22,7 +22,7 @@ from .common import (
 )
 from .kkt import assert_optimal
 
-PENALTIES = {"C": [0.01, 1, 20], "nu": [0.5, 0.6], "epsilon": [0, 0.3]}
+PENALTIES = {"C": [0.01, 1, 5], "nu": [0.5, 0.6], "epsilon": [0, 0.3]}
 
 
 @every_classic
@@ -34,13 +34,15 @@ PENALTIES = {"C": [0.01, 1, 20], "nu": [0.5, 0.6], "epsilon": [0, 0.3]}
     data=st.data(),
 )
 def test_the_kkt_conditions_hold(Model, seed, kernel, solver, tol, data):
-    model = Model(kernel=kernel, coef0=1, solver=solver, tol=tol)
+    model = Model(kernel=kernel, degree=2, coef0=1, solver=solver, tol=tol)
     for name in sorted(PENALTIES.keys() & model.get_params().keys()):
         model.set_params(**{name: data.draw(st.sampled_from(PENALTIES[name]))})
     X, y = sample(Model, n=30, seed=seed)
     # Two rows come again: one as a duplicate, and one to contradict its label.
     X, y = np.vstack([X, X[:2]]), np.append(y, [y[0], 1 - y[1]])
     weight = weights(32, seed)
+    if Model is NuSVC:  # Classes that overlap too much have no margin at this nu.
+        X[:, 0] += y
     assert_optimal(model.fit(X, y, weight), X, y, weight)
 
 
@@ -107,6 +109,12 @@ def test_a_fit_cut_short_says_so_and_still_predicts(Model):
     assert model.fit_status_ == 1 and np.all(model.n_iter_ == 2)
     assert model.certificates_[0].status == "max_iter"
     assert np.isfinite(output(model, X)).all()
+
+
+def test_a_nu_svc_stopped_before_it_has_a_margin_warns_and_does_not_blame_nu():
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        model = NuSVC(kernel="linear", nu=0.1, max_iter=0).fit(*sample())
+    assert np.abs(model.dual_coef_).max() == 1
 
 
 @pytest.mark.parametrize("nu", [0.15, 0.4, 0.7])

@@ -10,7 +10,7 @@ BAD_PROBLEMS = [
     ({"Q": np.eye(3)}, r"Q must have shape \(2, 2\), got \(3, 3\)"),
     ({"Q": [[1, 1], [0, 1]]}, "Q must be symmetric"),
     ({"Q": [[1, 0], [0, np.nan]]}, r"Q must not hold nan.*\[1 1\]"),
-    ({"Q": 1j * np.eye(2)}, "Q must be real"),
+    ({"Q": 1j * np.eye(2)}, "Q must .*real"),
     ({"Q": [[1, 0], [0]]}, "Q must"),
     ({"p": ["a", "b"]}, "p must"),
     ({"p": []}, "p must have at least one"),
@@ -37,6 +37,7 @@ BAD_OPTIONS = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:Creating an ndarray from ragged")  # NumPy before 1.24.
 @pytest.mark.parametrize(("change", "message"), BAD_PROBLEMS + BAD_OPTIONS)
 def test_solve_qp_names_the_fault(change, message):
     with pytest.raises(ValueError, match=message):

@@ -49,6 +49,26 @@ def test_any_start_leads_to_the_optimum_even_an_infeasible_one(solver, case, see
 
 
 @every_solver
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        (1050, 11, 2, ["infinite", "duplicate", "degenerate"]),  # Flat but for rounding error.
+        (6050, 11, 2, ["infinite", "duplicate", "degenerate"]),
+        (2040, 3, 4),
+        (2050, 11, 4, ["duplicate", "scales"]),
+    ],
+)
+def test_problems_that_once_went_wrong(solver, recipe):
+    assert_finds(plant(*recipe), solver=solver)
+
+
+@every_solver
+def test_a_warm_start_that_once_stalled(solver):
+    case = plant(6037, 8, 1, ["singular", "degenerate", "infinite"], loose=0)
+    assert_finds(case, solver=solver, x0=np.random.default_rng(6037).normal(0, 3, 8))
+
+
+@every_solver
 def test_a_start_at_the_optimum_needs_no_step(solver):
     case = plant(0, 30, groups=3)
     assert assert_finds(case, solver=solver, x0=case.x, tol=1e-12).n_iter == 0
