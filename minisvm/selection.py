@@ -1,7 +1,7 @@
 """Cross-validation and grid search.
 
 The unit of work is a sweep: one fold and one kernel, with every penalty in turn. A sweep prepares
-its rows and computes its kernel matrix once, and starts each fit from the one before.
+its rows once, keeps its kernel matrix if that is costly, and starts each fit from the one before.
 """
 
 from __future__ import annotations

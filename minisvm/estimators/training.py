@@ -12,7 +12,7 @@ from ..kernels.functions import Kernel
 from ..kernels.gram import gram, is_definite
 from ..kernels.sparse import Rows, SparseRows, as_dense, dense_unless_wide
 from ..qp.matrices import Dense, Matrix, combine
-from ..qp.plans import Options
+from ..qp.plans import COSTLY, Options
 from ..qp.problem import Problem
 from ..qp.solve import Scale, Solution, solve
 from .checks import check_square
@@ -53,8 +53,9 @@ class TrainingSet:
         return self._K
 
     def keep_kernel(self, megabytes: float) -> None:
-        """Compute the whole kernel matrix once, if it fits."""
-        if self.kernel.kind != "linear" and 8 * len(self.y) ** 2 <= megabytes * 2**20:
+        """Compute the whole kernel matrix once, if it fits and is slower to compute than to read."""
+        fits = 8 * len(self.y) ** 2 <= megabytes * 2**20
+        if fits and self.kernel.kind != "linear" and self.gram().cost > COSTLY:
             self._K = Dense(self.gram().dense())
 
     def train(
@@ -97,10 +98,8 @@ class Solver:
 
 
 def warm_point(qp: Problem, x: np.ndarray | None, room: np.ndarray | None) -> np.ndarray | None:
-    """An earlier solution, adjusted to new bounds."""
-    if x is None or room is None or len(x) != len(qp.p):
+    """An earlier solution, in which the multipliers that were full follow their new bounds."""
+    if x is None or len(x) != len(qp.p):
         return None
-    full = np.abs(x) == room
-    if not qp.is_boxed() or not full.any():
-        return x
-    return x * ((qp.upper - qp.lower) / room)
+    bound = np.where(x > 0, qp.upper, qp.lower)
+    return np.where((np.abs(x) == room) & np.isfinite(bound), bound, x)

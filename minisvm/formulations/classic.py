@@ -113,7 +113,7 @@ def tube(
     y = y - middle
     lower, upper = np.append(zero, -C * weight), np.append(C * weight, zero)
     qp = Problem(twice(K), np.append(epsilon - y, -epsilon - y), lower, upper, ends, totals)
-    size = float(np.average(np.abs(y), weights=weight)) if np.ptp(y) else 1.0
+    size = 4 * float(np.average(np.abs(y), weights=weight)) if np.ptp(y) else 1.0
     result = solve(qp, lambda point: size)
     if result.certificate.status == Status.UNBOUNDED:
         raise ValueError(f"no function of this kernel stays in the tube: C must be finite, got {C}")

@@ -21,7 +21,8 @@ class Gram(Matrix):
 
     def __init__(self, lifted: Lifted, diagonal: np.ndarray) -> None:
         self.lifted, self.diagonal = lifted, diagonal
-        self.cost = lifted.rows.shape[1] + (0 if lifted.rare is None else 200)
+        plain = lifted.rare is None and not callable(lifted.kernel.kind)
+        self.cost = lifted.rows.shape[1] + (0 if plain else 200)
 
     @cached_property
     def basis(self) -> Basis:

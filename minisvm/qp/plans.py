@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from .smo import smo
 
 SOLVERS = ("auto", "active-set", "smo", "blocks", "newton")
 ONE_BLOCK = 500  # Up to this many variables, Q is computed whole.
+NOISE = 0.01
 COSTLY = 200  # A cheaper entry is computed again faster than it is fetched from a cache.
 WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
 MOST_DENSE = 20_000  # Variables that the active set, or Newton without a factor, will take.
@@ -62,6 +64,14 @@ class Planner:
         if n <= ONE_BLOCK and self.name != "newton":
             qp = replace(qp, Q=Dense(qp.Q.dense()))
         self.qp = qp
+        # On many columns a Newton step is dear, and the classes often part so easily that a few
+        # rounds of blocks finish the job.
+        self.scout = (
+            options.solver == "auto"
+            and self.name == "newton"
+            and Z is not None
+            and Z.shape[1] > 400
+        )
         self.Q = factorise(qp.Q) if self.name == "newton" and not factored else qp.Q
         # SMO can make steady progress and still need days, so it alone has a default limit.
         default = 2_000_000 + 100 * n if self.name == "smo" else None
@@ -83,6 +93,9 @@ class Planner:
             self.setbacks and Q is not qp.Q
         ):  # A factor's last digits.
             return Plan(active_set, period=1, patience=50 + n), qp.Q
+        if self.scout:
+            self.scout = False
+            return Plan(lambda *start: limited(blocks(*start), 16), period=2, patience=16), Q
         if self.name == "newton":  # On a small problem, three more digits cost next to nothing.
             return Plan(newton, period=1, patience=15, aim=1e-3 if n <= ONE_BLOCK else 0.95), Q
         if self.name == "smo":
@@ -95,7 +108,7 @@ class Planner:
         elif n <= ONE_BLOCK:
             return Plan(pairs_and_faces, period=2 * n + 1, patience=50 + n // 5), Q
         else:
-            Q = Q.rough() if self.setbacks == 0 and qp.is_boxed() else Q
+            Q = Q.rough() if self.setbacks == 0 and is_tolerant(qp) else Q
             Q = cached(Q, options.cache_size) if Q.cost > COSTLY else Q
             plan = Plan(blocks, period=2, patience=50 + n // 100)
         if options.shrinking and self.setbacks < 2:
@@ -111,6 +124,16 @@ def choose_solver(qp: Problem, name: str) -> str:
     Z = qp.Q.factor
     narrow = Z is not None and Z.shape[1] <= min(WIDEST_FACTOR, max(len(Z), 100))
     return "newton" if narrow else "blocks"
+
+
+def limited(steps: Steps, count: int) -> Steps:
+    yield from islice(steps, count)
+
+
+def is_tolerant(qp: Problem) -> bool:
+    """Whether float32's errors in Q, times a step across the box, are small beside the gradient."""
+    noise = 1e-7 * np.abs(qp.Q.diagonal).mean() * np.linalg.norm(qp.upper - qp.lower)
+    return bool(noise < NOISE * (np.abs(qp.p).mean() or 1))
 
 
 def factorise(Q: Matrix) -> Factor:
