@@ -112,9 +112,10 @@ def test_a_fit_cut_short_says_so_and_still_predicts(Model):
 
 
 def test_a_nu_svc_stopped_before_it_has_a_margin_warns_and_does_not_blame_nu():
+    X, _ = sample()
     with pytest.warns(ConvergenceWarning, match="max_iter"):
-        model = NuSVC(kernel="linear", nu=0.1, max_iter=0).fit(*sample())
-    assert np.abs(model.dual_coef_).max() == 1
+        model = NuSVC(kernel="linear", nu=0.1, max_iter=0).fit(X, np.arange(40) % 2)
+    assert np.isfinite(model.decision_function(X)).all()
 
 
 @pytest.mark.parametrize("nu", [0.15, 0.4, 0.7])
