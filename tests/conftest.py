@@ -19,3 +19,10 @@ def data():
     if not os.environ.get("MINISVM_DATA"):
         pytest.skip("needs the data folder: set MINISVM_DATA")
     return Path(os.environ["MINISVM_DATA"])
+
+
+def pytest_sessionfinish(session):
+    """With MINISVM_NO_SKIPS set, as in CI, a skipped test fails the run."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("MINISVM_NO_SKIPS") and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
