@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
             args = parse(list(sys.argv[1:] if argv is None else argv))
             COMMANDS[args.command](args)
-        sys.stdout.flush()
+        print(end="", flush=True)  # Unlike sys.stdout.flush, this allows for there being none.
         return 0
     except SystemExit:  # From --help and --version.
         return 0
@@ -46,6 +46,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 def drop_unwritable_output() -> None:
     """Or Python would try again as it exits, and print a traceback."""
     try:
-        sys.stdout.flush()
+        print(end="", flush=True)
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import os
-import sys
 from argparse import Namespace
 from typing import Any
 
@@ -57,8 +56,7 @@ def predict(args: Namespace) -> None:
     else:
         text.writelines(word + "\n" for word in words)
     if args.out is None:
-        sys.stdout.write(text.getvalue())
-        sys.stdout.flush()
+        print(text.getvalue(), end="", flush=True)
     else:
         write_whole(args.out, text.getvalue().encode())
     report(args, args.out, lines)
@@ -100,6 +98,8 @@ def plot(args: Namespace) -> None:
     if suffix not in figure.canvas.get_supported_filetypes():
         raise ValueError(f"{args.out}: .{suffix} is not a picture format; use .png, .svg or .pdf")
     regressor = model._estimator_type == "regressor"
+    if regressor and not model.certificates_:
+        raise ValueError(f"{args.model}: a LIBSVM model does not keep the width of its tube")
     with blame(args.data, data.lines):
         if data.y is None and model._estimator_type != "outlier_detector":
             raise ValueError("there are no labels to draw")

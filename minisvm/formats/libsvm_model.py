@@ -100,7 +100,7 @@ def parse(content: bytes) -> Fields:
     rho = header.numbers("rho", k * (k - 1) // 2)
     coef, rows = read_vectors(file, header, k, m)
     if not content.rstrip(b" \t").endswith((b"\n", b"\r")):  # Nothing else shows a cut last line.
-        raise ValueError("the model file is cut short: its last line has no line end")
+        raise ValueError("the last line has no line end: the file is cut short, or else add one")
 
     parameters, order = {"kernel": kind, **given}, np.arange(m)
     arrays = {"dual_coef": coef, "intercept": -rho, "n_support": np.array([m], np.int32)}
@@ -133,7 +133,7 @@ def parse(content: bytes) -> Fields:
         "estimator": name,
         "parameters": parameters,
         "kernel": {**dict(zip(KERNEL, (kind, 0.0, 3, 0.0))), **given},
-        "n_rows": m,
+        "n_rows": 0,
         "n_features": layout["width"],
         "any_width": True,
         "feature_names": [],

@@ -24,6 +24,7 @@ from minisvm import (
 )
 from minisvm.cli import flags, terminal
 
+from ..formats.test_model_file import FIXTURES
 from .conftest import NAMES, SIGNS, TARGETS, X, libsvm_lines, write
 
 
@@ -93,6 +94,16 @@ def test_columns_are_matched_by_name_and_labels_are_optional(run):
     write("new.csv", ["c;id;a;b", *(f"{c};x;{a};{b}" for a, b, c in X)])
     assert run("predict new.csv m") == ("".join(f"{name}\n" for name in model.predict(X)), "")
     assert load("m").feature_names_in_.tolist() == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(("head", "row"), [(["b,c,a"], "{b},{c},{a}"), ([], "?,9,{a},{b},{c}")])
+def test_a_model_file_of_version_1_still_finds_its_columns(run, head, row):
+    """It was trained on `kind,id,a,b,c` with --features c,a,b and the labels +1 and -1."""
+    rows, path = X / [1, 1, 64] + 1, FIXTURES / "v1-SVC-table.model"
+    write("new.csv", [*head, *(row.format(a=a, b=b, c=c) for c, a, b in rows)])
+    expected = [f"{label:+g}" for label in load(path).predict(rows)]
+    assert run(f"predict new.csv '{path}'").out.split() == expected
+    assert len(set(expected)) == 2
 
 
 def test_probabilities_come_under_a_header_of_labels(run):
@@ -249,6 +260,8 @@ def test_plot_draws_the_columns_picked_by_name_or_number(run):
     run("train -s 4 targets m")
     run("plot --columns 1 targets m out.png")
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+    run("train -s 4 --libsvm targets m")
+    assert "width of its tube" in run.fails("plot --columns 1 targets m out.png")
 
 
 def test_plot_says_when_matplotlib_is_missing(run, monkeypatch):

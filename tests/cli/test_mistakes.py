@@ -109,12 +109,14 @@ def test_a_model_that_cannot_be_saved_is_refused_before_training(
     assert message in run.fails(f"{command} {arguments}")
 
 
+def interrupt(progress):
+    raise KeyboardInterrupt
+
+
 def test_ctrl_c_during_a_fit_leaves_the_old_model(run, monkeypatch):
     write("m", ["old"])
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    monkeypatch.setattr(
-        training, "follower", lambda *_: lambda _: signal.raise_signal(signal.SIGINT)
-    )
+    monkeypatch.setattr(training, "follower", lambda *_: interrupt)
     assert run("train signs m", 130) == ("", "minisvm: interrupted\n")
     assert Path("m").read_text() == "old\n" and len(os.listdir()) == 4
 
@@ -153,6 +155,13 @@ def test_output_to_the_screen_holds_nothing_else(run):
     out, err = run("train --libsvm signs /dev/stdout")
     assert out == Path("m").read_text() and "Certificate" in err
     assert run("predict signs m /dev/stdout") == run("predict signs m -") == run("predict signs m")
+
+
+def test_training_needs_no_standard_output(run, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        assert run("train signs m") == ("", "")
+    assert minisvm.load("m").certificates_[0].optimal
 
 
 def python_m(command, **streams):
