@@ -182,7 +182,7 @@ class Study:
         return outcomes
 
     def work(self, sweeps: list[Sweep], one_of_many: bool) -> list[tuple[Any, int]]:
-        """Each fit's predictions, or error, and its `fit_status_`. Many workers take a core each."""
+        """Each fit's predictions or error, and its status. One of many workers takes one core."""
         with own_threads(1) if one_of_many else nullcontext():
             return [result for fold, points in sweeps for result in self.sweep(fold, points)]
 

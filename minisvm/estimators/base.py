@@ -83,7 +83,9 @@ class Model(Hooks):
         solve = Solver(data, options, getattr(self, "_ends", []) if self.warm_start else [])
         self._kernel, self._scaling, self._columns = data.kernel, data.scaling, data.columns
         self.shape_fit_, self.n_features_in_ = data.shape, data.shape[1]
-        with nullcontext() if self.kernel == "linear" else own_threads():
+        # Only the products of a large linear problem are big enough for BLAS's own threads.
+        large = self.kernel == "linear" and isinstance(data.X, np.ndarray) and data.X.size > 2e6
+        with nullcontext() if large else own_threads():
             machines = self._train(data, solve)
         self._planes = np.array([m.w for m in machines]) if self.kernel == "linear" else None
         self.intercept_ = np.array([m.b for m in machines])
@@ -143,8 +145,7 @@ class Model(Hooks):
         if self._planes is None:
             raise AttributeError("coef_ is only available when using a linear kernel")
         coef = np.zeros((len(self._planes), self.n_features_in_))
-        coef[:, slice(self._planes.shape[1]) if self._columns is None else self._columns] = (
-            self._planes
-        )
+        used = slice(self._planes.shape[1]) if self._columns is None else self._columns
+        coef[:, used] = self._planes
         coef.flags.writeable = False
         return coef

@@ -130,7 +130,8 @@ def check_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
         ) from None
     if len(classes) > MOST_CLASSES:
         raise ValueError(
-            f"y must have at most {MOST_CLASSES} classes, got {len(classes)}; is it a regression target?"
+            f"y must have at most {MOST_CLASSES} classes, got {len(classes)}; "
+            "for a numeric target, use a regression model (SVR)"
         )
     return classes, codes
 

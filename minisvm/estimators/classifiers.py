@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..formulations.classic import c_svc, nu_svc
+from ..formulations.c_svc import c_svc
 from ..formulations.machine import Machine
+from ..formulations.nu_svc import nu_svc
 from .training import Solver, TrainingSet
 from .voting import Classifier
 

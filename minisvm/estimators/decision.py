@@ -1,4 +1,4 @@
-"""Evaluating a fitted model: f(x) = sum(coef K(support vector, x)), or w.x for the linear kernel."""
+"""A fitted model's outputs: f(x) = sum(coef K(support vector, x)) + b, or w.x + b if linear."""
 
 from __future__ import annotations
 

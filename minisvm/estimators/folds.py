@@ -21,5 +21,5 @@ def assign_folds(strata: np.ndarray, folds: int, random_state: Any) -> np.ndarra
 
 
 def take(X: Rows, rows: np.ndarray, train: np.ndarray, kernel: Any) -> Rows:
-    """Some rows, as input to a model trained on `train`, which a precomputed kernel has for columns."""
+    """Some rows, as input to a model of the rows `train`: a precomputed kernel's columns."""
     return as_dense(X)[np.ix_(rows, train)] if kernel == "precomputed" else X[rows]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..formulations.classic import one_class
 from ..formulations.machine import Machine
+from ..formulations.one_class import one_class
 from .base import Model
 from .training import Solver, TrainingSet
 

@@ -36,7 +36,7 @@ def class_scores(f: np.ndarray, k: int) -> np.ndarray:
 
 
 def by_class(values: np.ndarray, k: int) -> np.ndarray:
-    """For each class, the sum over its pairs: plus where it is the earlier, minus where the later."""
+    """Each class's sum over its pairs: plus where it is the earlier, minus where the later."""
     (i, j), total = pairs(k), np.zeros((len(values), k))
     by_later, c = np.argsort(j, kind="stable"), np.arange(k - 1)
     total[:, :-1] += np.add.reduceat(values, np.searchsorted(i, c), axis=1)

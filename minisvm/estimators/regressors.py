@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..formulations.classic import epsilon_svr, nu_svr
 from ..formulations.machine import Machine
+from ..formulations.regression import epsilon_svr, nu_svr
 from .base import Model
 from .checks import check_targets, check_weights
 from .training import Solver, TrainingSet
@@ -57,7 +57,7 @@ class NuSVR(Regressor):
     nu: float = 0.5
 
     def _train(self, data: TrainingSet, solve: Solver) -> list[Machine]:
-        if self.C == np.inf:
+        if np.isinf(self.C):
             raise ValueError("C must be finite for NuSVR, got inf")
         machine = data.train(lambda K: nu_svr(K, data.y, data.weight, self.C, self.nu, solve))
         self.epsilon_ = machine.width

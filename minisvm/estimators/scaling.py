@@ -10,7 +10,10 @@ from ..kernels.sparse import Rows, SparseRows, as_dense, as_sparse
 
 
 def resolve_gamma(gamma: str | float, X: Rows, weight: np.ndarray) -> float:
-    """ "spread": 1 / (sum of column variances). "scale": 1 / (d * variance of all entries). "auto": 1 / d."""
+    """The number that a name for gamma stands for, with the rows counted by their weights.
+
+    spread: 1 / (sum of column variances).  scale: 1 / (d * variance of all entries).  auto: 1 / d.
+    """
     d = X.shape[1]
     if not isinstance(gamma, str) or gamma == "auto":
         return 1 / d if gamma == "auto" else float(gamma)
@@ -33,7 +36,7 @@ def resolve_gamma(gamma: str | float, X: Rows, weight: np.ndarray) -> float:
             spread += np.square(mean - overall).sum() + (d - len(mean)) * overall**2
     if not (spread == 0 or 1e-300 < spread < 1e300):
         raise ValueError(
-            f"the variance of X must be within 1e-300 and 1e300 for gamma={gamma!r}, got {spread:.3g}"
+            f"gamma={gamma!r} needs a variance of X within 1e-300 and 1e300, got {spread:.3g}"
         )
     return 1 / float(spread) if spread else 1.0
 

@@ -18,7 +18,7 @@ class DataConversionWarning(UserWarning):
 
 
 def bridged(ours: type) -> Any:
-    """Our class, made a subclass of scikit-learn's namesake if that is loaded, so either catches it."""
+    """Our class, and also scikit-learn's namesake if that is loaded, so that either catches it."""
     theirs = getattr(sys.modules.get("sklearn.exceptions"), ours.__name__, None)
     return ours if theirs is None else both(ours, theirs)
 
@@ -50,7 +50,7 @@ class Hooks:
     def set_params(self, **params: Any) -> Any:
         if unknown := sorted(set(params) - set(known := self.get_params())):
             raise ValueError(
-                f"Invalid parameter {unknown[0]!r} for {type(self).__name__}: it takes {list(known)}"
+                f"Invalid parameter {unknown[0]!r} for {type(self).__name__}: use {list(known)}"
             )
         vars(self).update(params)
         return self

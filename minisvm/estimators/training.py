@@ -53,7 +53,7 @@ class TrainingSet:
         return self._K
 
     def keep_kernel(self, megabytes: float) -> None:
-        """Compute the whole kernel matrix once, if it fits and is slower to compute than to read."""
+        """Compute the whole kernel matrix once, if it fits and is costly."""
         fits = 8 * len(self.y) ** 2 <= megabytes * 2**20
         if fits and self.kernel.kind != "linear" and self.gram().cost > COSTLY:
             self._K = Dense(self.gram().dense())

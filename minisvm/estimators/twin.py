@@ -37,16 +37,13 @@ class TwinSVC(Classifier):
         weight, m = data.weight[rows], int((y > 0).sum())
         ridge = float(self.kernel != "linear") if self.ridge is None else self.ridge
         first, second = slice(0, m), slice(m, None)
-        return [
-            restore(twin_plane(X, first, second, weight, self.c1, ridge, self.loss, solve)),
-            restore(
-                twin_plane(X, second, first, weight, self.c2, ridge, self.loss, solve)
-            ).negated(),
-        ]
+        near_first = twin_plane(X, first, second, weight, self.c1, ridge, self.loss, solve)
+        near_second = twin_plane(X, second, first, weight, self.c2, ridge, self.loss, solve)
+        return [restore(near_first), restore(near_second).negated()]
 
     def _pair_values(self, f: np.ndarray) -> np.ndarray:
         return np.abs(f[:, 1::2]) - np.abs(f[:, ::2])
 
     def plane_values(self, X: Any) -> np.ndarray:
-        """w.x + b for every plane: shape (n, 2) for two classes, and two columns a pair for more."""
+        """w.x + b for every plane: two columns for each pair of classes."""
         return self._evaluate(X, lambda f: f)

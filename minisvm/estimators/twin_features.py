@@ -27,11 +27,8 @@ def twin_features(
         return as_dense(X), lambda machine: machine
     check_memory((4 * n + 6 * size) * size, f"a Twin SVM with max_basis={max_basis}")
     basis, stands_for = choose_basis(y, weight, size)
-    K = (
-        np.asarray(X)[:, rows[basis]]
-        if kernel.kind == "precomputed"
-        else kernel_matrix(kernel, X, X[basis])
-    )
+    given = kernel.kind == "precomputed"
+    K = as_dense(X)[:, rows[basis]] if given else kernel_matrix(kernel, X, X[basis])
 
     if kernel.kind == "linear":  # Too wide: use orthonormal axes in the span of the basis rows.
         values, vectors = np.linalg.eigh(K[basis])

@@ -72,7 +72,7 @@ class Classifier(Model):
         return machines
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Two classes: shape (n,), positive for classes_[1]. More: (n, classes), or (n, pairs) for "ovo"."""
+        """Two classes: shape (n,), positive for classes_[1]. More: (n, classes) or (n, pairs)."""
         return self._evaluate(X, lambda f: self._scores(f, self.decision_function_shape))
 
     def _scores(self, f: np.ndarray, shape: str) -> np.ndarray:

@@ -45,15 +45,15 @@ def twin_plane(
     del H
     G = np.column_stack([X[other] - centre, np.ones(len(weight[other]))])
     cost = c * weight[other]
+    # M = H'H + ridge. A column that is constant gets a ridge of 1, and so a coefficient of 0.
     size = scatter.diagonal() + np.einsum("ij,ij,i->j", G, G, weight[other])[:-1]
     M = np.diag(np.append(np.maximum(ridge, NEGLIGIBLE * size) + (size == 0), weight[own].sum()))
     M[:-1, :-1] += scatter
     u, alpha, certificate = (hinge if loss == "hinge" else squared)(M, G, cost, solve)
     coef = np.zeros(len(X))
     coef[other] = alpha
-    return Machine(
-        coef, u[-1] - u[:-1] @ centre, certificate, c if loss == "hinge" else np.inf, u[:-1]
-    )
+    w, limit = u[:-1], c if loss == "hinge" else np.inf
+    return Machine(coef, u[-1] - w @ centre, certificate, limit, w)
 
 
 def hinge(M: np.ndarray, G: np.ndarray, cost: np.ndarray, solve: Solve) -> tuple:

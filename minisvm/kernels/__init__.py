@@ -1,4 +1,4 @@
-"""Kernel matrices: each function takes A of shape (m, d) and B of shape (n, d), and gives (m, n)."""
+"""Kernel matrices: from A of shape (m, d) and B of shape (n, d) to K of shape (m, n)."""
 
 from __future__ import annotations
 

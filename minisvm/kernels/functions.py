@@ -18,7 +18,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 NAMES = ("linear", "poly", "rbf", "sigmoid", "precomputed")
-FAR = 1e4  # Beyond this |u|^2 / 2, the product above has lost four digits to cancellation.
 
 
 class Kernel(NamedTuple):
@@ -33,7 +32,7 @@ class Kernel(NamedTuple):
         return {"linear": 1.0, "rbf": 2 * self.gamma}.get(self.kind, self.gamma) ** 0.5
 
     def lift(self, X: np.ndarray, centre: np.ndarray | float) -> np.ndarray:
-        """Rows for the left of the product. The RBF kernel ignores `centre`, but rounding does not."""
+        """Rows for the left of the product. Moving to `centre` saves an RBF kernel's digits."""
         d = X.shape[1]
         lifted = np.ones((len(X), d + 1 + (self.kind == "rbf")))
         u = np.subtract(X, centre, out=lifted[:, :d])
@@ -61,7 +60,7 @@ class Kernel(NamedTuple):
 
     @property
     def is_definite(self) -> bool | None:
-        """Whether every matrix of this kernel is positive semidefinite; None if only data can tell."""
+        """Whether its matrices are all positive semidefinite; None if only the data can tell."""
         if self.kind in ("linear", "rbf") or (self.kind == "poly" and self.coef0 >= 0):
             return True
         return False if self.kind == "sigmoid" else None
@@ -77,13 +76,3 @@ def power(base: np.ndarray, degree: int) -> np.ndarray:
         if bit == "1":
             base *= factor
     return base
-
-
-def mend_far_rows(product: np.ndarray, lifted: np.ndarray, mirrored: np.ndarray) -> None:
-    """Recompute from differences the RBF exponents of rows far from the centre but near each other."""
-    far = np.flatnonzero(lifted[:, -2] < -FAR)
-    i, j = np.nonzero(product[far] > 1e-14 * lifted[far, -2:-1] - 50)
-    for start in range(0, len(i), 4096):
-        rows, columns = far[i[start : start + 4096]], j[start : start + 4096]
-        difference = lifted[rows, :-2] - mirrored[columns, :-2]
-        product[rows, columns] = np.einsum("ij,ij->i", difference, difference) / -2

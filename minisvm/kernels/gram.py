@@ -8,9 +8,9 @@ import numpy as np
 
 from ..qp.convexity import is_convex, is_symmetric
 from ..qp.matrices import Dense, Factor, Matrix
-from .functions import FAR, Kernel
+from .functions import Kernel
 from .sparse import Rows, SparseRows
-from .tiles import Basis, Frame, Lifted
+from .tiles import FAR, Basis, Frame, Lifted
 
 LARGEST_VALUE = 1e150  # The solvers multiply kernel values together.
 MOST_CHECKED = 2000  # Rows on which a user's kernel is checked for definiteness.

@@ -13,12 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from .functions import FAR, Kernel, mend_far_rows
+from .functions import Kernel
 from .sparse import ByColumn, Rows, SparseRows, as_dense, as_sparse
 from .threads import own_threads, share
 
 TILE = 2**17  # Entries in a tile.
 WIDTH = 512  # Columns in a tile.
+FAR = 1e4  # Beyond this |u|^2 / 2, an RBF product has lost four digits to cancellation.
 WORTH_THREADS = 2e7  # Multiplications that pay for starting a thread.
 
 
@@ -161,6 +162,16 @@ def in_strips(task: Callable[[slice], None], n: int, height: int, work: int) -> 
         with own_threads():
             for rows in cut(n, height):
                 quietly(rows)
+
+
+def mend_far_rows(product: np.ndarray, lifted: np.ndarray, mirrored: np.ndarray) -> None:
+    """Redo from differences the RBF exponents of rows far from the centre but near each other."""
+    far = np.flatnonzero(lifted[:, -2] < -FAR)
+    i, j = np.nonzero(product[far] > 1e-14 * lifted[far, -2:-1] - 50)
+    for start in range(0, len(i), 4096):
+        rows, columns = far[i[start : start + 4096]], j[start : start + 4096]
+        difference = lifted[rows, :-2] - mirrored[columns, :-2]
+        product[rows, columns] = np.einsum("ij,ij->i", difference, difference) / -2
 
 
 def cut(n: int, most: int) -> Iterator[slice]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -13,16 +14,16 @@ import numpy as np
 from .active_set import active_set
 from .blocks import blocks, pairs_and_faces
 from .cache import cached
+from .certificate import Certificate
 from .matrices import Dense, Factor, Matrix
 from .newton import newton
-from .problem import Point, Problem, Steps
+from .problem import Point, Problem, Steps, Unbounded
 from .progress import Callback
 from .shrinking import shrinking
 from .smo import smo
 
 SOLVERS = ("auto", "active-set", "smo", "blocks", "newton")
 ONE_BLOCK = 500  # Up to this many variables, Q is computed whole.
-NOISE = 0.01
 COSTLY = 200  # A cheaper entry is computed again faster than it is fetched from a cache.
 WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
 MOST_DENSE = 20_000  # Variables that the active set, or Newton without a factor, will take.
@@ -41,9 +42,11 @@ class Options(NamedTuple):
 
 class Plan(NamedTuple):
     solver: Callable[[Point, float], Steps]
+    Q: Matrix
     period: int  # Steps between two looks at the progress.
     patience: int  # Looks without progress that make a stall.
     aim: float = 0.95  # Times tol: a solver's own gradient drifts, so it aims a little lower.
+    noise: float = 0.0  # The least violation worth aiming at with this Q.
     blind: bool = False  # Whether it needs help to see that a problem is unbounded.
 
 
@@ -51,69 +54,70 @@ class Planner:
     """Plans each attempt at a problem, more carefully after each setback."""
 
     def __init__(self, qp: Problem, options: Options) -> None:
-        self.name, self.options, self.setbacks = choose_solver(qp, options.solver), options, 0
-        n, Z = len(qp.p), qp.Q.factor
-        factored = Z is not None and Z.shape[1] <= max(n, WIDEST_FACTOR)
-        if n > MOST_DENSE and (
-            self.name == "active-set" or (self.name == "newton" and not factored)
-        ):
+        n, name = len(qp.p), choose_solver(qp, options.solver)
+        self.columns = np.inf if qp.Q.factor is None else qp.Q.factor.shape[1]
+        self.factored = self.columns <= max(n, WIDEST_FACTOR)
+        if n > MOST_DENSE and (name == "active-set" or (name == "newton" and not self.factored)):
             raise ValueError(
-                f"solver={self.name!r} needs dense matrices here, so it takes at most "
+                f"solver={name!r} needs dense matrices here, so it takes at most "
                 f"{MOST_DENSE} variables, got {n}; use solver='auto'"
             )
-        if n <= ONE_BLOCK and self.name != "newton":
-            qp = replace(qp, Q=Dense(qp.Q.dense()))
-        self.qp = qp
-        # On many columns a Newton step is dear, and the classes often part so easily that a few
-        # rounds of blocks finish the job.
-        self.scout = (
-            options.solver == "auto"
-            and self.name == "newton"
-            and Z is not None
-            and Z.shape[1] > 400
-        )
-        self.Q = factorise(qp.Q) if self.name == "newton" and not factored else qp.Q
+        whole = n <= ONE_BLOCK and not (name == "newton" and self.factored)
+        self.qp = replace(qp, Q=Dense(qp.Q.dense())) if whole else qp
+        self.n, self.name, self.options, self.attempts, self.setbacks = n, name, options, 0, 0
         # SMO can make steady progress and still need days, so it alone has a default limit.
-        default = 2_000_000 + 100 * n if self.name == "smo" else None
+        default = 2_000_000 + 100 * n if name == "smo" else None
         self.limit = default if options.max_iter is None else options.max_iter
 
-    def attempt(self, point: Point, setback: bool) -> tuple[Plan, Point]:
+    def attempt(self, point: Point, last: Certificate, setback: bool) -> tuple[Plan, Point]:
         """A plan, and a copy of the point for it to work on."""
+        self.attempts += 1
         self.setbacks += setback
-        plan, Q = self.plan()
-        qp = replace(self.qp, Q=Q)
-        if Q is self.Q is not self.qp.Q:  # Make up for what the factor left out of Q.
-            qp.p = point.grad - Q @ point.x
-        return plan, Point(qp, point.x.copy(), point.grad.copy(), point.w)
-
-    def plan(self) -> tuple[Plan, Matrix]:
-        """The first setback gives up low precision; the second gives up shrinking."""
-        qp, Q, n, options = self.qp, self.Q, len(self.qp.p), self.options
-        if self.name == "active-set" or (
-            self.setbacks and Q is not qp.Q
-        ):  # A factor's last digits.
-            return Plan(active_set, period=1, patience=50 + n), qp.Q
-        if self.scout:
-            self.scout = False
-            return Plan(lambda *start: limited(blocks(*start), 16), period=2, patience=16), Q
-        if self.name == "newton":  # On a small problem, three more digits cost next to nothing.
-            return Plan(newton, period=1, patience=15, aim=1e-3 if n <= ONE_BLOCK else 0.95), Q
-        if self.name == "smo":
-            Q = Q if isinstance(Q, Dense) else cached(Q, options.cache_size)
-            solver, blind = (
-                partial(smo, second_order=options.second_order),
-                qp.convex and not qp.is_boxed(),
-            )
-            plan = Plan(solver, period=1000, patience=200 + n // 10, blind=blind)
-        elif n <= ONE_BLOCK:
-            return Plan(pairs_and_faces, period=2 * n + 1, patience=50 + n // 5), Q
+        if self.name == "newton":
+            plan = self.for_newton()
+        elif self.name == "blocks":
+            plan = self.for_blocks(last)
         else:
-            Q = Q.rough() if self.setbacks == 0 and is_tolerant(qp) else Q
-            Q = cached(Q, options.cache_size) if Q.cost > COSTLY else Q
-            plan = Plan(blocks, period=2, patience=50 + n // 100)
-        if options.shrinking and self.setbacks < 2:
-            plan = plan._replace(solver=partial(shrinking, plan.solver, plan.period))
-        return plan, Q
+            plan = self.for_smo() if self.name == "smo" else self.for_active_set()
+        return plan, Point(replace(self.qp, Q=plan.Q), point.x.copy(), point.grad.copy(), point.w)
+
+    def for_active_set(self) -> Plan:
+        return Plan(active_set, self.qp.Q, period=1, patience=50 + self.n)
+
+    def for_smo(self) -> Plan:
+        qp, options = self.qp, self.options
+        Q = qp.Q if isinstance(qp.Q, Dense) else cached(qp.Q, options.cache_size)
+        solver = partial(smo, second_order=options.second_order)
+        blind = qp.convex and not qp.is_boxed()
+        return self.shrunk(Plan(solver, Q, period=1000, patience=200 + self.n // 10, blind=blind))
+
+    def for_blocks(self, last: Certificate) -> Plan:
+        Q, n = self.qp.Q, self.n
+        if n <= ONE_BLOCK:
+            return Plan(pairs_and_faces, Q, period=2 * n + 1, patience=50 + n // 5)
+        noise, room = 0.0, self.qp.upper - self.qp.lower
+        # What float32 entries would put wrong in the gradient, were x to cross its whole box.
+        error = float(1e-7 * np.abs(Q.diagonal).mean() * np.linalg.norm(room))
+        if error < max(3 * last.tol, last.kkt_violation / 500) and not self.setbacks:
+            Q, noise = Q.rough(), error / 10
+        Q = cached(Q, self.options.cache_size) if Q.cost > COSTLY else Q
+        return self.shrunk(Plan(blocks, Q, period=2, patience=50 + n // 100, noise=noise))
+
+    def for_newton(self) -> Plan:
+        Q, first = self.qp.Q, self.attempts == 1
+        if not self.factored and not first:  # A factor made from Q lacks its last digits.
+            return self.for_active_set()
+        if not self.factored:
+            return Plan(newton, factorise(Q), period=1, patience=15)
+        if first and self.options.solver == "auto" and self.columns > min(400, max(self.n, 100)):
+            return Plan(scout, Q, period=2, patience=16)
+        # On a small problem, three more digits cost next to nothing.
+        return Plan(newton, Q, period=1, patience=15, aim=1e-3 if self.n <= ONE_BLOCK else 0.95)
+
+    def shrunk(self, plan: Plan) -> Plan:
+        if not self.options.shrinking or self.setbacks >= 2:
+            return plan
+        return plan._replace(solver=partial(shrinking, plan.solver, plan.period))
 
 
 def choose_solver(qp: Problem, name: str) -> str:
@@ -122,18 +126,13 @@ def choose_solver(qp: Problem, name: str) -> str:
     if name != "auto":
         return name
     Z = qp.Q.factor
-    narrow = Z is not None and Z.shape[1] <= min(WIDEST_FACTOR, max(len(Z), 100))
-    return "newton" if narrow else "blocks"
+    return "newton" if Z is not None and Z.shape[1] <= WIDEST_FACTOR else "blocks"
 
 
-def limited(steps: Steps, count: int) -> Steps:
-    yield from islice(steps, count)
-
-
-def is_tolerant(qp: Problem) -> bool:
-    """Whether float32's errors in Q, times a step across the box, are small beside the gradient."""
-    noise = 1e-7 * np.abs(qp.Q.diagonal).mean() * np.linalg.norm(qp.upper - qp.lower)
-    return bool(noise < NOISE * (np.abs(qp.p).mean() or 1))
+def scout(point: Point, tol: float) -> Steps:
+    """With many columns a Newton step is dear, and a few rounds of blocks often finish the job."""
+    with suppress(Unbounded):  # Newton's test for that is the surer on unscaled columns.
+        yield from islice(blocks(point, tol), 16)
 
 
 def factorise(Q: Matrix) -> Factor:

@@ -57,7 +57,7 @@ def pair_steps(point: Point, group: slice, tol: float, second_order: bool) -> It
 
 
 def partner_distances(point: Point, group: slice) -> Callable[[int], np.ndarray]:
-    """For the group's i-th variable, sqrt(curvature / 2) with each partner; remembered once asked."""
+    """For the group's i-th variable, sqrt(curvature / 2) with each partner, computed once."""
     Q = point.qp.Q
     half = Q.diagonal[group].astype(point.grad.dtype) / 2
     # Duplicate rows have no curvature, and an indefinite Q may have less: both make fine partners.

@@ -59,7 +59,7 @@ def solve(
             short = Status.MAX_ITER if reporter.is_spent() else Status.STALLED
             certificate = certificate._replace(status=Status.UNBOUNDED if unbounded else short)
             break
-        plan, trial = planner.attempt(point, setback=record.idle > 0)
+        plan, trial = planner.attempt(point, certificate, setback=record.idle > 0)
         # The scale is read off the point, so do not trust it far beyond the present accuracy.
         within_reach = min(options.tol or 0, certificate.kkt_violation / 1e3)
         try:
@@ -85,6 +85,7 @@ def tolerance(point: Point, tol: float | None, scale: Scale | None) -> float | N
 def run(plan: Plan, point: Point, tol: float | None, reporter: Reporter) -> bool:
     """Let a solver work until it is done or has used up its steps. False if it stalls."""
     record, aim = Record(), plan.aim * tol if tol else default_tolerance(point) / 2
+    aim = max(aim, plan.noise)
     with closing(cast(Generator, plan.solver(point, aim))) as steps:
         for count, current in enumerate(steps, 1):
             if not reporter.step(current, aim):

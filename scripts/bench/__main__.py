@@ -1,4 +1,4 @@
-"""python -m scripts.bench [JOB ...]: print the tables, and write them and a chart to build/bench/."""
+"""python -m scripts.bench [JOB ...]: print the tables; write them and a chart to build/bench."""
 
 from __future__ import annotations
 

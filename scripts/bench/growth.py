@@ -35,7 +35,7 @@ def tenfold() -> Iterator[str]:
         }
         for name, job in jobs.items():
             few, many = (seconds(lambda job=job, n=n: job(n), 4) for n in (100_000, 1_000_000))
-            yield f"{name}: 100,000 rows in {few:.3g} s, a million in {many:.3g} s, {many / few:.1f} times as long"
+            yield f"{name}: {few:.3g} s for 100,000 rows, {many / few:.1f} times that for a million"
     costs = []
     for n in (10_000, 40_000):
         taken = seconds(lambda n=n: model.fit(X[:n], y[:n]))

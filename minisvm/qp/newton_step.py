@@ -1,0 +1,66 @@
+"""The two halves of a Newton step: its matrix, and its length. `newton.py` has the symbols."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .problem import Problem
+
+
+class Hessian:
+    """Keeps A'A from one step to the next, since few rows come and go."""
+
+    def __init__(self, Z: np.ndarray, groups: list[slice]) -> None:
+        self.Z, self.groups, self.free = Z, groups, np.zeros(len(Z), bool)
+        self.scatter = self.scatter_of(self.free)
+
+    def at(self, free: np.ndarray, sigma: float) -> np.ndarray:
+        if 2 * np.count_nonzero(free != self.free) < np.count_nonzero(free):
+            self.scatter += self.scatter_of(free & ~self.free) - self.scatter_of(self.free & ~free)
+        else:
+            self.scatter = self.scatter_of(free)
+        self.free, d, H = free, self.Z.shape[1], sigma * self.scatter
+        # A group with no free row has no curvature. A little gives a long step for the line search.
+        base = np.append(np.ones(d), 1e-6 * sigma * (H.diagonal()[d:] == 0))
+        np.fill_diagonal(H, np.abs(H.diagonal()) * (1 + 1e-13) + base)
+        return H
+
+    def scatter_of(self, mask: np.ndarray) -> np.ndarray:
+        d, everything = self.Z.shape[1], np.flatnonzero(mask)
+        scatter = np.zeros((d + len(self.groups),) * 2)
+        for start in range(0, len(everything), 2048):
+            rows = everything[start : start + 2048]
+            A = np.empty((len(rows), len(scatter)))
+            A[:, :d] = self.Z.take(rows, axis=0)
+            for k, group in enumerate(self.groups):
+                A[:, d + k] = (group.start <= rows) & (rows < group.stop)
+            scatter += A.T @ A
+        return scatter
+
+
+def line_search(
+    qp: Problem,
+    start: np.ndarray,
+    x: np.ndarray,
+    change: np.ndarray,
+    slope: float,
+    bend: float,
+    sigma: float,
+) -> float:
+    """The best t in [0, 1]: the root of the slope, which is increasing and piecewise linear."""
+    moving = np.flatnonzero((start + change).clip(qp.lower, qp.upper) != x)
+    x, start, change = x[moving], start[moving], change[moving]
+    lower, upper = qp.lower[moving], qp.upper[moving]
+    low, high, t = 0.0, 1.0, 1.0
+    for _ in range(60):
+        unclipped = start + t * change
+        clipped = unclipped.clip(lower, upper)
+        value = slope + t * bend + change @ (clipped - x) / sigma
+        if abs(value) <= -0.02 * slope or (t == 1 and value < 0):
+            break
+        low, high = (t, high) if value < 0 else (low, t)
+        rate = bend + change @ (change * (clipped == unclipped)) / sigma
+        t = t - value / rate if rate else low
+        if not low < t < high:
+            t = (low + high) / 2
+    return t
