@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.sparse import Rows, SparseRows, as_dense, as_sparse
+from ..kernels.tiles import cut
 
 
 def resolve_gamma(gamma: str | float, X: Rows, weight: np.ndarray) -> float:
@@ -27,16 +28,18 @@ def resolve_gamma(gamma: str | float, X: Rows, weight: np.ndarray) -> float:
             )
             spread = entry_share @ (X.data - mean[X.indices]) ** 2 + absent @ mean**2
         else:
-            shifted = X - X[0]  # Exactly zero in a constant column, which the mean might not leave.
-            mean = share @ shifted
-            shifted -= mean
-            spread, mean = share @ np.einsum("ij,ij->i", shifted, shifted), mean + X[0]
+            mean, spread = np.zeros(d), 0.0
+            for rows in cut(len(X), 2**16 // d + 1):
+                shifted = X[rows] - X[0]  # Small on a shifted column, and 0 on a constant one.
+                mean += share[rows] @ shifted
+                spread += share[rows] @ np.einsum("ij,ij->i", shifted, shifted)
+            spread, mean = spread - mean @ mean if spread < np.inf else spread, mean + X[0]
         if gamma == "scale":
             overall = mean.sum() / d
             spread += np.square(mean - overall).sum() + (d - len(mean)) * overall**2
     if not (spread == 0 or 1e-300 < spread < 1e300):
         raise ValueError(
-            f"gamma={gamma!r} needs a variance of X within 1e-300 and 1e300, got {spread:.3g}"
+            f"the variance of X must be within 1e-300 and 1e300 to set gamma, got {spread:.3g}"
         )
     return 1 / float(spread) if spread else 1.0
 

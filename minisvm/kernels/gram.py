@@ -22,7 +22,7 @@ class Gram(Matrix):
     def __init__(self, lifted: Lifted, diagonal: np.ndarray) -> None:
         self.lifted, self.diagonal = lifted, diagonal
         plain = lifted.rare is None and not callable(lifted.kernel.kind)
-        self.cost = lifted.rows.shape[1] + (0 if plain else 200)
+        self.cost = lifted.rows.shape[1] + (0 if plain else 400)
 
     @cached_property
     def basis(self) -> Basis:

@@ -87,9 +87,9 @@ class Constraints:
 
     def project(self, z: np.ndarray) -> np.ndarray:
         basis = self.basis[: self.count]
-        for _ in range(2):  # The second pass removes what rounding left of the first.
-            z = z - (basis @ z) @ basis
-        return z
+        once = z - (basis @ z) @ basis
+        # If most of z cancelled, what rounding left behind matters, and a second pass removes it.
+        return once if 100 * (once @ once) > z @ z else once - (basis @ once) @ basis
 
     def add(self, direction: np.ndarray) -> None:
         new = self.project(direction)

@@ -33,7 +33,7 @@ def blocks(point: Point, tol: float) -> Steps:
         part = point.restrict(block, Dense(Q))
         part.grad = reduced[block].astype(Q.dtype)  # Less b, it is small enough for any precision.
         aim = tol if len(block) == len(reduced) else ENOUGH * violation
-        for _ in islice(pairs_and_faces(part, aim), 3 * len(block)):
+        for _ in islice(pairs_and_faces(part, aim), 12 * len(block)):
             pass
         point.qp.Q.expect(block[part.is_free()])
         if not point.move(block, part.x):
@@ -67,7 +67,8 @@ def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator)
 def pairs_and_faces(point: Point, tol: float) -> Steps:
     """SMO, which finds the free variables quickly, and an exact step on them whenever it crawls."""
     while True:
-        steps, budget = 0, 2 * len(point.x)
+        # SMO gets about the time that the exact step would take, which is cubic in its size.
+        steps, budget = 0, 2 * len(point.x) + int(point.is_free().sum()) ** 3 // 120_000
         for steps, _ in enumerate(islice(smo(point, tol), budget), 1):  # noqa: B007
             yield point
         if steps < budget:

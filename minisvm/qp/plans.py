@@ -24,7 +24,7 @@ from .smo import smo
 
 SOLVERS = ("auto", "active-set", "smo", "blocks", "newton")
 ONE_BLOCK = 500  # Up to this many variables, Q is computed whole.
-COSTLY = 200  # A cheaper entry is computed again faster than it is fetched from a cache.
+COSTLY = 400  # A cheaper entry is computed again faster than it is fetched from a cache.
 WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
 MOST_DENSE = 20_000  # Variables that the active set, or Newton without a factor, will take.
 
@@ -96,8 +96,8 @@ class Planner:
         if n <= ONE_BLOCK:
             return Plan(pairs_and_faces, Q, period=2 * n + 1, patience=50 + n // 5)
         noise, room = 0.0, self.qp.upper - self.qp.lower
-        # What float32 entries would put wrong in the gradient, were x to cross its whole box.
-        error = float(1e-7 * np.abs(Q.diagonal).mean() * np.linalg.norm(room))
+        # What float32 entries would put wrong in the gradient, were each variable to cross its box.
+        error = float(1e-7 * np.abs(Q.diagonal).mean() * room.mean() * n**0.5)
         if error < max(3 * last.tol, last.kkt_violation / 500) and not self.setbacks:
             Q, noise = Q.rough(), error / 10
         Q = cached(Q, self.options.cache_size) if Q.cost > COSTLY else Q

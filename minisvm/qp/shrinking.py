@@ -27,7 +27,7 @@ def shrinking(
             for count, _ in enumerate(solver(part, tol), 1):
                 yield part
                 if count % period == 0:
-                    keep = in_play(part)
+                    keep = in_play(part, tol)
                     if 0 < len(keep) < WORTH_A_COPY * len(active):
                         break
             else:
@@ -38,11 +38,14 @@ def shrinking(
         point.x[active] = part.x
 
 
-def in_play(point: Point) -> np.ndarray:
-    """The free variables, the violators, and those within half the worst violation of being one."""
+def in_play(point: Point, tol: float) -> np.ndarray:
+    """The free variables, the violators, and those near to being one.
+
+    A wrong guess costs a pass over the whole kernel, so "near" never falls below 50 tol.
+    """
     qp, reduced = point.qp, reduced_gradient(point)
     urge = np.maximum(
         np.where(point.x < qp.upper, -reduced, -np.inf),
         np.where(point.x > qp.lower, reduced, -np.inf),
     )
-    return np.flatnonzero(urge >= -urge.max() / 2)
+    return np.flatnonzero(urge >= -urge.max() / 2 - 50 * tol)
