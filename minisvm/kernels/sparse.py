@@ -65,7 +65,8 @@ class SparseRows:
     def split(self, columns: np.ndarray) -> tuple[SparseRows, SparseRows]:
         """These sorted columns, numbered from 0; and all the others, in their old places."""
         place = np.searchsorted(columns, self.indices)
-        found = np.append(columns, -1)[place] == self.indices
+        found = place < len(columns)
+        found[found] = columns[place[found]] == self.indices[found]
         renumbered = SparseRows(self.data, place, self.indptr, (len(self), len(columns)))
         return renumbered.where(found), self.where(~found)
 

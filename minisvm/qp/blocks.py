@@ -14,6 +14,7 @@ import numpy as np
 
 from .active_set import descend, most_violating
 from .certificate import kkt_violation, reduced_gradient
+from .conjugate import conjugate_step
 from .matrices import Dense
 from .problem import Point, Steps
 from .smo import smo
@@ -65,14 +66,21 @@ def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator)
 
 
 def pairs_and_faces(point: Point, tol: float) -> Steps:
-    """SMO, which finds the free variables quickly, and an exact step on them whenever it crawls."""
+    """Bursts of SMO, which finds the free variables, between steps that move them all at once."""
+    pairs, burst, spent = smo(point, tol), len(point.x) // 5 + 30, 0
     while True:
-        # SMO gets about the time that the exact step would take, which is cubic in its size.
-        steps, budget = 0, 2 * len(point.x) + int(point.is_free().sum()) ** 3 // 120_000
-        for steps, _ in enumerate(islice(smo(point, tol), budget), 1):  # noqa: B007
+        for _ in range(burst):
+            if next(pairs, None) is None:
+                return
             yield point
-        if steps < budget:
-            return
-        if point.qp.convex and (face := np.flatnonzero(point.is_free())).size:
+        # An exact step is dear, cubic in its size. It waits until the others have cost as much.
+        spent, face = spent + 2 * burst, np.flatnonzero(point.is_free())
+        exact = spent > 2 * len(point.x) + len(face) ** 3 / 120_000
+        if not (point.qp.convex and face.size):
+            continue
+        if exact:
             point.move(face, descend(point, face, reduced_gradient(point)[face]))
+            spent = 0
+        if exact or conjugate_step(point):
+            pairs = smo(point, tol)
             yield point
