@@ -25,7 +25,7 @@ def active_set(point: Point, tol: float) -> Steps:
     while kkt_violation(point) > tol:
         free, reduced = point.is_free(), reduced_gradient(point)
         # Releasing many saves rounds. Only the worst pair is sure to move, so fall back on it.
-        count = max(16, free.sum() // 2, len(free) // 24) if bold else 1
+        count = max(16, free.sum() // 2) if bold else 1
         released = most_violating(point, reduced, count)
         before = point.x[released]
         face = np.union1d(np.flatnonzero(free), released)

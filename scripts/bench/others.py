@@ -128,5 +128,7 @@ def files() -> Iterator[Row]:
 
 def importing() -> Iterator[Row]:
     python("-m", "compileall", "-q", Path(minisvm.__file__).parent)  # As an installer would.
-    times = (seconds(partial(python, "-c", f"import {name}")) for name in ("minisvm", "numpy"))
+    # The two differ by less than the machine drifts, so they take turns.
+    jobs = [partial(python, "-c", f"import {name}") for name in ("minisvm", "numpy")]
+    times = np.min([[seconds(job, budget=1e-9) for job in jobs] for _ in range(20)], axis=0)
     yield Row("import minisvm / import numpy", "a fresh interpreter", *times)
