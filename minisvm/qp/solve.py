@@ -70,10 +70,17 @@ def solve(
         point, anchor = refresh(anchor, qp.make_feasible(trial.x))
         point.w = trial.w if trial.qp.Q is qp.Q else None
     reporter.write(certificate)
-    if certificate.kkt_violation <= certificate.tol:
+    if point.w is not None and not needs_w(point, certificate):
         point.w = None
     primal, n_iter = primal_side(point), reporter.n_iter
     return Solution(point.x, multipliers(primal), certificate, n_iter, primal.grad, point.w)
+
+
+def needs_w(point: Point, certificate: Certificate) -> bool:
+    """Whether Z'x would be a worse answer than w: it fails the test, or passes it by luck."""
+    tol = certificate.tol
+    blurred = kkt_violation(primal_side(point)) <= tol < point.rounding()
+    return certificate.kkt_violation > tol or blurred
 
 
 def tolerance(point: Point, tol: float | None, scale: Scale | None) -> float | None:

@@ -44,7 +44,8 @@ def assert_like_sklearn(Model, X, y, new, weight=None, **params):
 @every_classic
 @every_kernel
 def test_two_classes_regression_and_one_class(Model, kernel):
-    assert_like_sklearn(Model, *sample(Model, n=80), sample(seed=1)[0], kernel=kernel)
+    # With an even count, a nu model's sums can be met on the bounds, and then b is not unique.
+    assert_like_sklearn(Model, *sample(Model, n=81), sample(seed=1)[0], kernel=kernel)
 
 
 @pytest.mark.parametrize("Model", [SVC, NuSVC])
