@@ -22,9 +22,7 @@ class Machine(NamedTuple):
     b: float
     certificate: Certificate
     C: float = np.inf  # No |coef| exceeds C times its row's weight.
-    w: np.ndarray | None = (
-        None  # For a linear kernel: f(x) = w.x + b, if the solver found w itself.
-    )
+    w: np.ndarray | None = None  # For a linear kernel, if the solver found it: f(x) = w.x + b.
     width: float = np.nan  # Of the margin, 1 / |w|, or of the tube, epsilon: from the middle out.
 
     def negated(self) -> Machine:

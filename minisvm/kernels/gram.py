@@ -38,7 +38,7 @@ class Gram(Matrix):
         return self.basis.matrix(A)
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
-        used = np.flatnonzero(x)
+        used = np.flatnonzero(x != 0)
         return Basis(self.lifted[used]).times(self.lifted, x[used])
 
     def rough(self) -> Matrix:

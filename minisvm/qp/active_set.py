@@ -26,7 +26,8 @@ def active_set(point: Point, tol: float) -> Steps:
         free, reduced = point.is_free(), reduced_gradient(point)
         # Releasing many saves rounds. Only the worst pair is sure to move, so fall back on it.
         count = max(16, free.sum() // 2) if bold else 1
-        released = most_violating(point, reduced, count)
+        sides = violators(point, reduced)
+        released = np.concatenate([greatest(side, reduced[side], count) for side in sides])
         before = point.x[released]
         face = np.union1d(np.flatnonzero(free), released)
         if not point.move(face, descend(point, face, reduced[face])) and not bold:
@@ -35,19 +36,18 @@ def active_set(point: Point, tol: float) -> Steps:
         yield point
 
 
-def most_violating(point: Point, reduced: np.ndarray, count: int) -> np.ndarray:
-    """In each group, up to `count` variables that would leave a lower bound, and an upper one."""
+def violators(point: Point, reduced: np.ndarray) -> list[np.ndarray]:
+    """For each group, the variables that would leave a lower bound, then those on an upper."""
     qp, x = point.qp, point.x
-    rising = np.where((x == qp.lower) & (x < qp.upper), -reduced, 0)
-    falling = np.where((x == qp.upper) & (x > qp.lower), reduced, 0)
-    chosen = []
-    for span in (*qp.groups, qp.loose):
-        for urge in (rising[span], falling[span]):
-            keen = np.flatnonzero(urge > 0)
-            if len(keen) > count:
-                keen = keen[np.argpartition(urge[keen], -count)[-count:]]
-            chosen.append(span.start + keen)
-    return np.concatenate(chosen)
+    rising = (x == qp.lower) & (x < qp.upper) & (reduced < 0)
+    falling = (x == qp.upper) & (x > qp.lower) & (reduced > 0)
+    spans = (*qp.groups, qp.loose)
+    return [s.start + np.flatnonzero(side[s]) for s in spans for side in (rising, falling)]
+
+
+def greatest(index: np.ndarray, size: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` entries of `index`, those with the greatest |size|."""
+    return index if len(index) <= count else index[np.argpartition(np.abs(size), -count)[-count:]]
 
 
 def descend(point: Point, face: np.ndarray, reduced: np.ndarray) -> np.ndarray:

@@ -12,16 +12,17 @@ from itertools import islice
 
 import numpy as np
 
-from .active_set import descend, most_violating
+from .active_set import descend, greatest, violators
 from .certificate import kkt_violation, reduced_gradient
 from .conjugate import conjugate_step
 from .matrices import Dense
+from .pivots import pivot_step
 from .problem import Point, Steps
 from .smo import smo
 
 SMALLEST, LARGEST = 512, 2048  # Variables in a block.
 ENOUGH = 0.3  # A block's optimum soon goes stale, so only cut the violation to this share.
-FREE_SHARE = 0.65  # Of a block. It grows with the free variables, which are best solved together.
+FREE_SHARE = 0.55  # Of a block. It grows with the free variables, which are best solved together.
 
 
 def blocks(point: Point, tol: float) -> Steps:
@@ -47,40 +48,48 @@ def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator)
 
     The worst violators alone would be near neighbours, and one of them does the work of all.
     """
-    qp, chosen = point.qp, point.is_free()
-    free = np.flatnonzero(chosen)
+
+    def draw(index: np.ndarray, count: int) -> np.ndarray:
+        if len(index) <= count:
+            return index
+        urge = reduced[index]
+        luck = random.standard_exponential(len(index), np.float32) + 1e-9
+        luck[[urge.argmin(), urge.argmax()]] = 1e-30  # The worst pair makes progress certain.
+        return greatest(index, urge / luck, count)
+
+    free = np.flatnonzero(point.is_free())
     size = min(max(SMALLEST, int(len(free) / FREE_SHARE) + 2), LARGEST)
     if len(point.x) <= 3 * size // 2:
         return np.arange(len(point.x))
-    urge = reduced / random.standard_exponential(len(reduced), np.float32)
-    if (surplus := len(free) - int(FREE_SHARE * size)) > 0:
-        chosen[free[np.argpartition(np.abs(urge[free]), surplus)[:surplus]]] = False
-    count = (size - chosen.sum()) // (2 * len(qp.groups) or 2) + 1
-    chosen[most_violating(point, urge, count)] = True
-    for can_move, slope in ((point.x < qp.upper, reduced), (point.x > qp.lower, -reduced)):
-        slope = np.where(can_move, slope, np.inf)  # The worst pair makes progress certain.
-        for span in (*qp.groups, qp.loose):
-            if span.start < span.stop:
-                chosen[span.start + slope[span].argmin()] = True
-    return np.flatnonzero(chosen)
+    free = draw(free, int(FREE_SHARE * size))
+    count = (size - len(free)) // (2 * len(point.qp.groups) or 2) + 2
+    chosen = [draw(side, count) for side in violators(point, reduced)]
+    return np.sort(np.concatenate([free, *chosen]))
 
 
 def pairs_and_faces(point: Point, tol: float) -> Steps:
-    """Bursts of SMO, which finds the free variables, between steps that move them all at once."""
-    pairs, burst, spent = smo(point, tol), len(point.x) // 5 + 30, 0
+    """Bursts of SMO, which finds the free variables, between steps that move them all at once.
+
+    A step that solves a system is dear, cubic in its size. It waits until SMO has cost as much.
+    """
+    pairs, burst = smo(point, tol), len(point.x) // 5 + 30
+    since_exact = since_pivots = 0
     while True:
         for _ in range(burst):
             if next(pairs, None) is None:
                 return
             yield point
-        # An exact step is dear, cubic in its size. It waits until the others have cost as much.
-        spent, face = spent + 2 * burst, np.flatnonzero(point.is_free())
-        exact = spent > 2 * len(point.x) + len(face) ** 3 / 120_000
+        since_exact, since_pivots = since_exact + burst, since_pivots + burst
+        face = np.flatnonzero(point.is_free())
         if not (point.qp.convex and face.size):
             continue
-        if exact:
+        price = len(face) ** 3 / 240_000  # In SMO steps.
+        if since_exact > len(point.x) + price:
             point.move(face, descend(point, face, reduced_gradient(point)[face]))
-            spent = 0
-        if exact or conjugate_step(point):
-            pairs = smo(point, tol)
-            yield point
+            since_exact = 0
+        elif since_pivots > price and kkt_violation(point) > 5 * tol:
+            since_pivots = 0 if pivot_step(point) else -burst
+        elif not conjugate_step(point):
+            continue
+        pairs = smo(point, tol)
+        yield point

@@ -30,7 +30,7 @@ class Cached(Matrix):
         index, found = index[: len(self.store)], self.slot[index[: len(self.store)]]
         self.clock += 1
         self.last_use[found[found >= 0]] = self.clock
-        missing, step = index[found < 0], 2**21 // len(self.slot) + 1
+        missing, step = index[found < 0], 2**23 // len(self.slot) + 1
         slots = np.argpartition(self.last_use, len(missing) - 1)[: len(missing)]
         evicted = self.owner[slots]
         self.slot[evicted[evicted >= 0]] = -1

@@ -103,7 +103,5 @@ class Factor(Matrix):
 
 def combine(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """x @ rows, skipping the zeros of x where they are most of it."""
-    if 6 * np.count_nonzero(x) > len(x):
-        return x @ rows
-    used = np.flatnonzero(x)
-    return x[used] @ rows[used]
+    used = (x != 0).nonzero()[0]
+    return x @ rows if 6 * len(used) > len(x) else x[used] @ rows[used]

@@ -24,7 +24,7 @@ from .smo import smo
 
 SOLVERS = ("auto", "active-set", "smo", "blocks", "newton")
 ONE_BLOCK = 500  # Up to this many variables, Q is computed whole.
-COSTLY = 400  # A cheaper entry is computed again faster than it is fetched from a cache.
+COSTLY = 280  # A cheaper entry is computed again faster than it is fetched from a cache.
 WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
 MOST_DENSE = 20_000  # Variables that the active set, or Newton without a factor, will take.
 
