@@ -27,4 +27,4 @@ bench:
 	$(call run,matplotlib$(,)sklearn$(,)libsvm$(,)piqp$(,)daqp,-e ".[plot$(,)peers]",-m scripts.bench $(ARGS))
 
 mutants:
-	$(call run,numpy$(,)pytest$(,)hypothesis$(,)mutmut,-e ".[test]" mutmut,-m scripts.mutants $(ARGS))
+	$(call run,numpy$(,)pytest$(,)hypothesis,-e ".[test]",-m scripts.mutants $(ARGS))

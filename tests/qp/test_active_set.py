@@ -1,0 +1,81 @@
+"""The active set's linear algebra is exact, so that it needs few rounds."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from minisvm import solve_qp
+from minisvm.qp.active_set import (
+    Constraints,
+    active_set,
+    descend,
+    greatest,
+    inverse_root,
+    invert_lower,
+    violators,
+)
+from minisvm.qp.certificate import kkt_violation, reduced_gradient
+
+from .points import assert_sound, bowl, sloping, step_to_minimum
+from .strategies import svm_dual
+
+every_grouping = pytest.mark.parametrize("ends", [[], [20], [6, 14]])
+
+
+@every_grouping
+def test_with_no_bound_in_the_way_one_descent_reaches_the_minimum(ends):
+    point = bowl(20, ends)
+    x = descend(point, np.arange(20), reduced_gradient(point))
+    assert_allclose(x - point.x, step_to_minimum(point), atol=1e-9)
+
+
+@every_grouping
+def test_a_descent_ends_at_the_minimum_of_the_face_that_it_reaches(ends):
+    point, face = bowl(20, ends, room=1), np.arange(20)
+    point.move(face, descend(point, face, reduced_gradient(point)))
+    assert 3 < point.is_free().sum() < 17
+    assert_allclose(reduced_gradient(point)[point.is_free()], 0, atol=1e-9)
+    assert_sound(point)
+
+
+@every_grouping
+def test_the_active_set_stops_by_itself_within_tol(ends):
+    point = bowl(20, ends, room=0.5)
+    assert len(list(active_set(point, 1e-9))) <= 4 and kkt_violation(point) <= 1e-9
+
+
+def test_releasing_many_variables_at_once_takes_few_rounds():
+    assert solve_qp(*svm_dual(200), tol=1e-8).n_iter <= 15
+
+
+@pytest.mark.parametrize(("count", "chosen"), [(1, [1, 4, 8]), (2, [1, 2, 3, 4, 8, 9])])
+def test_the_worst_violators_on_each_bound_of_each_group_are_released(count, chosen):
+    x = [0, 0, 0, 1, 1, 0.5, 0, 0, 0, 0, 1]
+    reduced = [-0.1, -0.3, -0.2, 0.1, 0.2, -9, -9, 9, -0.2, -0.1, 0]
+    point = sloping(x, reduced, upper=np.arange(11) != 6, ends=[7])
+    sides = [greatest(side, point.grad[side], count) for side in violators(point, point.grad)]
+    assert sorted(np.concatenate(sides)) == chosen
+
+
+def test_constraints_stay_orthonormal_though_their_directions_nearly_agree():
+    constraints = Constraints(6)
+    for direction in 1 + 1e-7 * np.random.default_rng(0).normal(size=(6, 6)):
+        constraints.add(direction)
+    assert_allclose(constraints.basis @ constraints.basis.T, np.eye(6), atol=1e-13)
+
+
+@pytest.mark.parametrize("n", [1, 48, 49, 131])
+def test_a_triangular_matrix_is_inverted(n):
+    L = np.linalg.cholesky(bowl(n).qp.Q.dense())
+    assert_allclose(invert_lower(L) @ L, np.eye(n), atol=1e-12)
+
+
+@pytest.mark.parametrize("units", [1e-20, 1, 1e20])
+@pytest.mark.parametrize(("dip", "most"), [(0, 1e-12), (1e-8, 1e-6)])
+def test_the_ridge_is_about_the_least_that_makes_the_matrix_definite(units, dip, most):
+    R = inverse_root(units * (np.ones((2, 2)) - dip * np.eye(2)), flat=1)
+    assert 1 / most < units * np.linalg.norm(R, 2) ** 2 < 1e15
+
+
+def test_a_zero_row_gets_the_ridge_that_is_asked_for():
+    assert_allclose(inverse_root(np.diag([4.0, 0]), flat=0.01), np.diag([0.5, 10]))

@@ -1,0 +1,81 @@
+"""Feasible points, parts of a problem, and rays."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from .points import assert_sound, bowl, point_at, sloping
+
+
+@pytest.mark.parametrize("units", [1e-20, 1, -1e20])
+@pytest.mark.parametrize(("error", "feasible"), [(1e-13, True), (1e-9, False), (-1e-9, False)])
+def test_a_sum_must_hold_to_rounding_error_in_any_units(units, error, feasible):
+    qp = sloping([units, -units], 0, lower=-np.inf, upper=np.inf, ends=[2]).qp
+    assert qp.is_feasible(units * np.array([1 + error, -1])) == feasible
+
+
+@pytest.mark.parametrize("units", [2.0**-70, 1, 2.0**70])
+@pytest.mark.parametrize(
+    ("x", "total", "expected"),
+    [
+        ([0, 0.5, 0], 0.75, [0, 0.75, 0]),
+        ([0, 0.5, 0], 1.25, [0.25, 1, 0]),
+        ([1, 0.5, 1], 1.25, [0.25, 0, 1]),
+        ([-3, 7, 0], 3, [1, 1, 1]),
+        ([0, 0, 0], 4, [1, 1, 1]),
+        ([1e-17, 1 - 1e-16, 0.5], 1.5, [0, 1, 0.5]),
+        ([0, 1, 0], 1 + 1e-15, [0, 1, 0]),
+        ([0, 0, 0], 1 + 1e-15, [1, 0, 0]),
+        ([0, 0, 0], 1 - 1e-15, [1, 0, 0]),
+        ([0, 0, 0], 1 + 2**-40, [1, 2**-40, 0]),
+    ],
+)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_sum_is_met_by_free_variables_first_and_leaves_no_crumbs(x, total, expected, units, sign):
+    units *= sign
+    qp = sloping([0, 0, 0], 0, lower=min(units, 0), upper=max(units, 0), ends=[3]).qp
+    qp.totals = [units * total]
+    assert (qp.make_feasible(units * np.array(x, float)) / units).tolist() == expected
+
+
+def test_a_move_lands_on_its_values_and_says_whether_it_was_one():
+    point, first = point_at([0.2, 0.5], [[2, 1], [1, 2]], 1), np.array([0])
+    assert point.move(first, np.array([0.9])) and point.x.tolist() == [0.9, 0.5]
+    assert not point.move(first, np.array([0.9]))
+    assert_sound(point)
+
+
+def test_a_part_has_the_objective_and_gradient_of_the_whole_and_leaves_it_alone():
+    point, index = bowl(10, [2, 5, 7, 8]), np.array([2, 4, 7, 9])
+    part = point.restrict(index, point.qp.Q.take(index))
+    assert part.qp.groups == [slice(0, 2), slice(2, 3)]
+    part.move(np.arange(4), part.x + np.array([1, -1, 0, 2]))
+    assert_sound(part)
+    assert point.move(index, part.x)
+    assert_allclose(part.grad, point.grad[index])
+    assert part.objective() == pytest.approx(point.objective())
+
+
+def test_the_rounding_error_of_a_gradient_follows_its_largest_terms():
+    point = point_at([1, -1], np.full((2, 2), 1e6), [0, -2e6], -1, 1)
+    assert 1 < point.rounding() / np.spacing(4e6) < 10
+
+
+@pytest.mark.parametrize("length", [1e-12, 1, 1e12])
+@pytest.mark.parametrize(
+    ("d", "ray"),
+    [
+        ([-1, 0, 0, 0], True),
+        ([-1, 1e-12, 0, 0], True),
+        ([-1, 1e-6, 0, 0], False),
+        ([-1, -1e-6, 0, 0], False),
+        ([1, 0, 0, 0], False),
+        ([-1, 0, 1, 0], False),
+        ([0, 0, 0, -1], False),
+        ([0, 0, 0, 0], False),
+    ],
+)
+def test_a_ray_is_open_flat_and_steeper_than_rounding_error(d, ray, length):
+    room = np.array([np.inf, 1, np.inf, np.inf])
+    point = point_at([0] * 4, np.diag([0, 0, 1, 0]), [1e-3, -1e3, 0, 1e-9], -room, room)
+    assert point.is_ray(length * np.array(d, float)) == ray
