@@ -26,7 +26,7 @@ def nu_svc(K: Matrix, y: np.ndarray, weight: np.ndarray, nu: float, solve: Solve
     result = solve(qp, lambda point: margin(multipliers(point)))
     r, proof = margin(result.multipliers), result.certificate
     noise = 1000 * K.rounding(result.x) if result.w is None else 0
-    if proof.status == Status.STALLED:
+    if proof.status == Status.STALLED or result.w is not None:
         noise += 10 * kkt_violation(Point(qp, result.x, result.grad))
     if r <= noise:
         if proof.status != Status.MAX_ITER:

@@ -98,6 +98,7 @@ def proximal_round(
         shift, unclipped = shift + t * step, unclipped + t * change
         x, before = unclipped.clip(qp.lower, qp.upper), x
         residual[:d] += t * step[:d]
-        if -slope * sigma <= 3e-3 * np.square(x - point.x).sum():
+        # Near the end x moves by rounding error only, while w can still gain digits.
+        if -slope * sigma <= 3e-3 * np.square(x - point.x).sum() + 1e-24 * (x @ x):
             break
     return x, shift, steps

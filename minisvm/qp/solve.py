@@ -77,9 +77,9 @@ def solve(
 
 
 def needs_w(point: Point, certificate: Certificate) -> bool:
-    """Whether Z'x would be a worse answer than w: it fails the test, or passes it by luck."""
+    """Whether Z'x would be a worse answer than w: it fails the test, or rounding blurs it."""
     tol = certificate.tol
-    blurred = kkt_violation(primal_side(point)) <= tol < point.rounding()
+    blurred = kkt_violation(primal_side(point)) <= tol < 1000 * point.rounding()
     return certificate.kkt_violation > tol or blurred
 
 

@@ -1,6 +1,7 @@
 """Inputs on which well-known SVM tools go wrong, at default settings where a case allows."""
 
 import _thread
+import signal
 import threading
 import time
 import warnings
@@ -59,6 +60,17 @@ def test_every_linear_model_takes_an_unscaled_column(Model, unit):
     assert_same(model, expected, X * [1, unit], X * [1, 1e3], atol=1e-2)
 
 
+@pytest.mark.parametrize("unit", [1e5, 1e7, 1e8])
+def test_a_nu_svc_on_an_unscaled_column_does_not_depend_on_luck_in_rounding(unit):
+    for seed in range(20, 32):
+        rng = np.random.RandomState(seed)
+        rows = rng.randn(100, 2)
+        labels = rows[:, 0] + 0.5 * rng.randn(100) > 0
+        expected = NuSVC(kernel="linear", tol=1e-6).fit(rows * [1, 1e3], labels)
+        model = NuSVC(kernel="linear").fit(rows * [1, unit], labels)
+        assert_same(model, expected, rows * [1, unit], rows * [1, 1e3], atol=1e-2)
+
+
 @both_tols
 @every_solver
 @pytest.mark.parametrize("shift", [1e3, 1e4])
@@ -104,7 +116,10 @@ def test_a_kernel_that_overflows_is_named(Model):
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-def test_ctrl_c_stops_a_long_fit_within_a_second_and_leaves_no_model(solver):
+def test_ctrl_c_stops_a_long_fit_within_a_second_and_leaves_no_model(solver, request):
+    # A shell that runs the tests in the background has told them to ignore Ctrl-C.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     rows, labels = sample(n=700, d=8)
     model, began = SVC(C=1e4, gamma=0.01, solver=solver, tol=1e-9), []
     ctrl_c = threading.Thread(target=_thread.interrupt_main)
