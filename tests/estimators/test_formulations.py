@@ -11,6 +11,7 @@ from minisvm.formulations.nu_svc import nu_svc
 from minisvm.formulations.one_class import one_class
 from minisvm.formulations.regression import epsilon_svr, nu_svr
 from minisvm.formulations.repeated import twice
+from minisvm.formulations.twin import hinge, squared
 from minisvm.qp.certificate import Status
 from minisvm.qp.matrices import Dense, Factor
 from minisvm.qp.plans import Options
@@ -106,3 +107,10 @@ def test_the_matrix_of_a_regression_is_k_four_times(matrix, index):
 @pytest.mark.parametrize(("columns", "kept"), [(4, True), (5, False)])
 def test_a_factor_is_doubled_only_if_it_is_no_larger_than_k(columns, kept):
     assert (twice(Factor(np.tile(Z, columns))).factor is not None) == kept
+
+
+@pytest.mark.parametrize("loss", [hinge, squared])
+def test_the_multipliers_of_a_twin_plane_give_the_plane(loss):
+    M, G = np.array([[2.0, 1], [1, 3]]), np.column_stack([100 * Z, np.ones(4)])
+    u, alpha, _ = loss(M, G, WEIGHT, solver())
+    assert_allclose(M @ u, -alpha @ G)

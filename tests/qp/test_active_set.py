@@ -57,6 +57,12 @@ def test_the_worst_violators_on_each_bound_of_each_group_are_released(count, cho
     assert sorted(np.concatenate(sides)) == chosen
 
 
+@pytest.mark.parametrize("grad", [-1, 1])
+def test_a_fixed_variable_is_never_a_violator(grad):
+    point = sloping([0], grad, upper=0)
+    assert not np.concatenate(violators(point, point.grad)).size
+
+
 def test_constraints_stay_orthonormal_though_their_directions_nearly_agree():
     constraints = Constraints(6)
     for direction in 1 + 1e-7 * np.random.default_rng(0).normal(size=(6, 6)):

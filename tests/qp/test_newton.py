@@ -84,11 +84,12 @@ def test_the_natural_sigma_carries_a_typical_variable_across_its_box():
 @pytest.mark.parametrize(
     ("margin", "ends", "kept"), [(0, [8], [0, 1]), (2, [8], [0, 1, 2]), (4, [8], 0), (2, [4, 8], 0)]
 )
+@pytest.mark.parametrize("units", [1, 1e-6])
 def test_a_round_leaves_out_firmly_clipped_rows_if_they_are_most_and_no_group_empties(
-    margin, ends, kept
+    margin, ends, kept, units
 ):
     point = sloping([0, 1, 1, 0, 0, 0, 1, 1], [-9, 9, -1, 3, 9, 9, -9, -9], ends=ends)
-    index, part = rows_in_play(point, point.grad, margin)
+    index, part = rows_in_play(point, units * point.grad, units * margin)
     assert np.arange(8)[index].tolist() == (kept or list(range(8)))
     assert np.array_equal(part.x, point.x[index])
 

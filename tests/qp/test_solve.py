@@ -9,8 +9,9 @@ from pytest import approx
 from minisvm.qp.certificate import Certificate, Status, default_tolerance, judge
 from minisvm.qp.matrices import Factor
 from minisvm.qp.plans import Options, Plan
+from minisvm.qp.problem import Unbounded
 from minisvm.qp.progress import Reporter
-from minisvm.qp.solve import refresh, run, solve, tolerance
+from minisvm.qp.solve import look_for_ray, needs_w, refresh, run, solve, tolerance
 
 from .points import assert_sound, bowl, point_at, sloping
 
@@ -95,3 +96,21 @@ def test_a_small_gap_does_not_excuse_a_violation_beyond_rounding_error():
 def test_with_no_free_variable_the_multiplier_comes_from_the_ends_that_exist(x, b):
     qp = sloping(x, [5, 3], ends=[2]).qp
     assert solve(qp, Options()).multipliers.tolist() == [b]
+
+
+@pytest.mark.parametrize(
+    ("size", "x_error", "w_error", "needed"),
+    [(1, 0, 0, False), (1, 0.1, 0, True), (1e5, 0, 0, True), (1e5, 0, 0.1, False)],
+)
+def test_w_is_kept_only_where_it_is_a_better_answer_than_x_gives(size, x_error, w_error, needed):
+    point = point_at([0.5 + x_error], Factor(np.array([[size]], float)), -0.5 * size**2)
+    point.w = np.array([0.5 * size + w_error])
+    assert needs_w(point, judge(point, 1e-3)) == needed
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_ray_is_sought_among_the_variables_that_have_run_furthest(sign):
+    x = np.append(sign * 1e6, np.zeros(600))
+    point = point_at(x, np.diag(1.0 * (x == 0)), -np.sign(x), -np.inf, np.inf)
+    with pytest.raises(Unbounded):
+        look_for_ray(point)
