@@ -1,0 +1,88 @@
+"""Charts of a fit's numbers: its multipliers, its steps, and the scores of a search."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..estimators import TwinSVC
+from ..qp import Progress
+from ..selection import GridSearch
+from .style import COLOURS, axes, legend, mark, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def multipliers(model: Any, ax: Axes | None = None) -> Axes:
+    """The size of each multiplier that is not zero, above its row of the training set."""
+    model._require_fit()
+    if isinstance(model, TwinSVC) and model.kernel != "linear":
+        raise ValueError("a TwinSVC with a kernel keeps its basis, but not its multipliers")
+    ax, alpha = axes(ax), np.abs(model.dual_coef_)
+    names = [f"class {plain(label)}" for label in getattr(model, "classes_", [])]
+    owner = np.repeat(np.arange(len(model.n_support_)), model.n_support_)
+    for k, name in enumerate(names or ["support vectors"]):
+        machine, vector = np.nonzero(alpha * (owner == k))
+        rows, sizes = model.support_[vector], alpha[machine, vector]
+        ax.vlines(rows, 0, sizes, color=mark(k)["color"], linewidth=0.8)
+        ax.scatter(rows, sizes, 24, label=name, clip_on=False, zorder=3, **mark(k))
+    if (C := getattr(model, "C", np.inf)) <= 3 * alpha.max(initial=0):
+        ax.axhline(C, color="black", linestyle="--", linewidth=1, label=f"C = {C:.3g}")
+    ax.set(xlabel="training row", xlim=(-1, model.shape_fit_[0]))
+    ax.set(ylabel="multiplier, |alpha|", ylim=(0, None))
+    return legend(ax)
+
+
+def convergence(history: Sequence[Progress], ax: Axes | None = None) -> Axes:
+    """The steps that `callback=history.append` gathered. Several solves follow one another."""
+    if not len(history):
+        raise ValueError("history must have a step, got none: pass callback=history.append to fit")
+    table = np.column_stack([np.arange(len(history)) + 1, history])
+    table = np.insert(table, np.flatnonzero(np.diff(table[:, 1]) <= 0) + 1, np.nan, axis=0)
+    step, _, objective, violation, tol = table.T
+    ax, dot = axes(ax), "." if len(history) < 100 else ""
+    right: Any = ax.twinx()
+    right.plot(step, objective, color=COLOURS[5], marker=dot, linestyle="-.")
+    right.set_ylabel("objective", color=COLOURS[5])
+    right.margins(y=0.25)  # Otherwise it would settle on the line of the tolerance.
+    right.tick_params(axis="y", colors=COLOURS[5])
+    floor = tol / 1000  # An exact answer has no place on a log scale.
+    ax.plot(step, np.maximum(violation, floor), color=COLOURS[0], marker=dot, label="KKT violation")
+    ax.plot(step, tol, color="black", linestyle=":", label="tolerance")
+    ax.plot([], color=COLOURS[5], linestyle="-.", label="objective (right)")
+    ax.set(xlabel="step", ylabel="KKT violation", yscale="log")
+    ax.locator_params(axis="x", integer=True)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncol=3, frameon=False)
+    return ax
+
+
+def heat_map(search: GridSearch, ax: Axes | None = None, params: Any = None) -> Axes:
+    """Scores over two parameters, by default the last two. A cell shows the best of the others."""
+    names = list(search.grid)
+    shown = names[-2:] if params is None else np.ravel(params).tolist()
+    if not (0 < len(shown) <= 2 and len(set(shown) & set(names)) == len(shown)):
+        raise ValueError(f"params must be one or two of {names}, got {params!r}")
+    scores = np.moveaxis(search.scores, [names.index(name) for name in shown], range(len(shown)))
+    scores = scores.reshape(*scores.shape[: len(shown)], -1)
+    table = np.atleast_2d(np.fmax.reduce(scores, axis=-1))
+    ax = axes(ax)
+    image = ax.imshow(table, cmap="cividis", origin="lower", aspect="auto")
+    ax.figure.colorbar(image, ax=ax, label="cross-validated score")
+    for (row, column), score in np.ndenumerate(table if max(table.shape) <= 12 else []):
+        ink = "white" if score < 0.4 * np.nanmin(table) + 0.6 * np.nanmax(table) else "black"
+        ax.text(column, row, f"{score:.3f}", color=ink, ha="center", va="center", size="x-small")
+    ax.set_yticks([])
+    best = [0, 0]
+    for k, (axis, name) in enumerate(zip((ax.xaxis, ax.yaxis), shown[::-1])):
+        values = search.grid[name]
+        labels = [f"{v:.4g}" if isinstance(v, float) else plain(v) for v in values]
+        axis.set_ticks(range(len(values)), labels)
+        axis.set_label_text(name)
+        best[k] = values.index(search.best_params[name])
+    corners = np.add(best, [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+    ax.fill(*corners.T, fill=False, color=COLOURS[5], linewidth=2.5, clip_on=False, label="best")
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderpad=0)
+    return ax

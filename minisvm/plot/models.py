@@ -1,0 +1,94 @@
+"""A model drawn over its data: a classifier's regions and margins, or a regression's tube."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..estimators import OneClassSVM, TwinSVC
+from ..estimators.checks import check_targets, one_per_row
+from ..estimators.pairs import pairs
+from .style import COLOURS, legend, mark, plain
+from .view import STEPS, View
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def decision_boundary(
+    model: Any, X: Any, y: Any = None, ax: Axes | None = None, columns: Any = None
+) -> Axes:
+    """Each class's region and margin. If X is the training set, its support vectors are ringed."""
+    if is_regressor(model):
+        raise ValueError(f"model must be a classifier, got {model!r}: draw it with tube")
+    view, twin = View(model, X, columns, 2), isinstance(model, TwinSVC)
+    if isinstance(model, OneClassSVM):
+        codes, names = (model.predict(view.X) < 0).astype(int), ["inlier", "outlier"]
+        slack = -model.decision_function(view.X)
+        lead = view.sweep(model.decision_function)[None] * [[[1]], [[-1]]]
+        reach = np.empty((0, STEPS, STEPS))
+    else:
+        place = {label: k for k, label in enumerate(model.classes_.tolist())}
+        codes = np.array([place.get(label, -1) for label in one_per_row(y, len(view.X)).tolist()])
+        names = [f"class {plain(label)}" for label in place]
+        slack = 1 - class_values(model, view.X)[np.arange(len(codes)), 1, codes]
+        lead, reach = view.sweep(lambda rows: class_values(model, rows)).transpose(2, 3, 0, 1)
+    ax = view.frame(ax)
+    for k, name in enumerate(names):
+        if lead[k].max() > 0:
+            ax.contourf(*view.ticks, lead[k], [0, np.inf], colors=[mark(k)["color"]], alpha=0.13)
+        view.scatter(ax, codes == k, name, **mark(k))
+    view.scatter(ax, codes < 0, "another class", color="grey", marker="D")
+    view.curves(ax, lead, "boundary", "black", "-")
+    if twin and len(names) == 2:
+        for k, plane in enumerate(np.moveaxis(view.sweep(model.plane_values), 2, 0)):
+            view.curves(ax, [plane], f"plane of {names[k]}", COLOURS[k], "-", 2.2)
+            view.curves(ax, [reach[1 - k] - 1], f"margin of {names[k]}'s plane", COLOURS[k], "--")
+    else:
+        view.curves(ax, reach - 1, "margin", "0.25", "--")
+    if getattr(model, "loss", "hinge") == "hinge":  # Under the squared loss, every row is support.
+        view.ring(ax, slack)
+    return legend(ax)
+
+
+def class_values(model: Any, X: Any) -> np.ndarray:
+    """Shape (n, 2, classes): each class's lead, positive where it wins, and its least y f(x)."""
+    k = len(model.classes_)
+    earlier, later = pairs(k)
+
+    def least(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        sides = (np.hstack([ours[:, earlier == c], -theirs[:, later == c]]) for c in range(k))
+        return np.column_stack([side.min(axis=1) for side in sides])
+
+    def finish(f: np.ndarray) -> np.ndarray:
+        values = model._pair_values(f)
+        worst = least(values, values)
+        # Ties and probabilities can overrule the pairs, so the sign comes from the prediction.
+        lead = np.abs(worst) * np.where(model._winners(f)[:, None] == np.arange(k), 1, -1)
+        # A Twin SVM holds each class at a distance from the other class's plane.
+        reach = least(f[:, 1::2], f[:, ::2]) if isinstance(model, TwinSVC) else worst
+        return np.stack([lead, reach], axis=1)
+
+    return model._evaluate(X, finish)
+
+
+def tube(model: Any, X: Any, y: Any, ax: Axes | None = None, columns: Any = None) -> Axes:
+    """A regression along one column, with the tube inside which an error costs nothing."""
+    if not is_regressor(model):
+        raise ValueError(f"model must be a regressor, got {model!r}: use decision_boundary")
+    view = View(model, X, columns, 1)
+    x, y, f = view.ticks[0], check_targets(y, len(view.X)), view.sweep(model.predict)
+    epsilon = model.epsilon if hasattr(model, "epsilon") else model.epsilon_
+    view.points = np.column_stack([view.points, y])
+    ax = view.frame(ax)
+    label = f"tube, epsilon = {epsilon:.3g}"
+    ax.fill_between(x, f - epsilon, f + epsilon, color=COLOURS[1], alpha=0.3, label=label)
+    ax.plot(x, f, color="black", label="prediction")
+    view.scatter(ax, np.full(len(y), True), "rows", **mark(0))
+    view.ring(ax, np.abs(y - model.predict(view.X)) - epsilon)
+    return legend(ax)
+
+
+def is_regressor(model: Any) -> bool:
+    return model._estimator_type == "regressor"
