@@ -14,6 +14,7 @@ import gc
 import multiprocessing.connection
 import os
 import random
+import resource
 import shutil
 import signal
 import sys
@@ -40,6 +41,7 @@ SWAPS |= {"FloorDiv": ["Mult"], "Pow": ["Mult"], "Mod": ["FloorDiv"]}
 # By exit code. Python itself exits with 1, so an error in this script cannot pass for a catch.
 FAILED, SURVIVED = 10, 11
 VERDICTS = {FAILED: "failed", -signal.SIGALRM: "timed out", SURVIVED: "survived"}
+MAX_BYTES = 6 << 30  # A fault that allocates without end must fail a test, not the machine.
 
 
 class Mutant(NamedTuple):
@@ -175,6 +177,7 @@ class Trial:
             self.callers[function].append(test)
 
     def try_out(self, mutant: Mutant) -> None:
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_BYTES, MAX_BYTES))
         module = compile(mutant.source, mutant.function[0], "exec")
         faulty = next(code for code in codes(module) if place(code) == mutant.function)
         self.functions[mutant.function].__code__, self.planted = faulty, mutant
