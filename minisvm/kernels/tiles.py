@@ -17,7 +17,7 @@ from .functions import Kernel
 from .sparse import ByColumn, Rows, SparseRows, as_dense, as_sparse
 from .threads import own_threads, share
 
-TILE = 2**18  # Entries in a tile.
+TILE = 2**17  # Entries in a tile: 1 MiB in float64, the cache of one core.
 WIDTH = 512  # Columns in a tile.
 FAR = 1e4  # Beyond this |u|^2 / 2, an RBF product has lost four digits to cancellation.
 WORTH_THREADS = 2e7  # Multiplications that pay for starting a thread.
@@ -113,7 +113,7 @@ class Basis:
     """Rows B for the right of a kernel matrix, ready for any number of products."""
 
     def __init__(self, B: Lifted) -> None:
-        width, area = (WIDTH, TILE) if B.rare is None else (8 * WIDTH, 4 * TILE)
+        width, area = (WIDTH, TILE) if B.rare is None else (8 * WIDTH, 8 * TILE)
         self.size, self.height = len(B), area // max(min(len(B), width), 1)
         self.panels = [(columns, Panel(B[columns])) for columns in cut(len(B), width)]
         # Multiplications for one row of A; none are shared if a user's code would run in threads.
