@@ -11,7 +11,7 @@ from minisvm.formulations.nu_svc import nu_svc
 from minisvm.formulations.one_class import one_class
 from minisvm.formulations.regression import epsilon_svr, nu_svr
 from minisvm.formulations.repeated import twice
-from minisvm.formulations.twin import hinge, squared
+from minisvm.formulations.twin import hinge, squared, twin_plane
 from minisvm.qp.certificate import Status
 from minisvm.qp.matrices import Dense, Factor
 from minisvm.qp.plans import Options
@@ -37,6 +37,12 @@ def test_a_c_svc_tightens_tol_to_the_spread_of_f_down_to_a_floor(C, spread):
     weight = np.array([1.0, 2, 2, 1])  # Every multiplier ends full, so w = 0.14 C.
     machine = c_svc(K, Y, weight, C, solver(1e-3))
     assert machine.certificate.tol / 1e-3 == approx(spread)
+
+
+def test_one_class_tightens_tol_to_the_spread_of_f():
+    machine = one_class(Dense(1e-2 * np.eye(4) + Z @ Z.T), WEIGHT, 0.9, solver(1e-3))
+    spread = np.ptp(1e-2 * machine.coef + Z @ Z.T @ machine.coef)
+    assert machine.certificate.tol == approx(1e-3 * spread)
 
 
 def test_regression_tightens_tol_to_the_weighted_deviation_of_the_targets():
@@ -114,3 +120,8 @@ def test_the_multipliers_of_a_twin_plane_give_the_plane(loss):
     M, G = np.array([[2.0, 1], [1, 3]]), np.column_stack([100 * Z, np.ones(4)])
     u, alpha, _ = loss(M, G, WEIGHT, solver())
     assert_allclose(M @ u, -alpha @ G)
+
+
+@pytest.mark.parametrize(("loss", "bound"), [("hinge", 3), ("squared", np.inf)])
+def test_only_the_hinge_bounds_the_multipliers_of_a_twin_plane(loss, bound):
+    assert bound == twin_plane(Z, slice(0, 2), slice(2, 4), WEIGHT, 3, 1e-6, loss, solver()).C

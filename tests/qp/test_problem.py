@@ -53,6 +53,7 @@ def test_a_part_has_the_objective_and_gradient_of_the_whole_and_leaves_it_alone(
     assert_sound(part)
     assert point.move(index, part.x)
     assert_allclose(part.grad, point.grad[index])
+    assert_allclose(part.qp.gradient(part.x), point.grad[index])
     assert part.objective() == pytest.approx(point.objective())
 
 

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from minisvm.qp.certificate import kkt_violation
+from minisvm.qp.matrices import Factor
 from minisvm.qp.problem import Unbounded
 from minisvm.qp.smo import best_step, move_pair, partner_distances, smo
 
@@ -43,6 +44,12 @@ def test_the_distance_to_a_partner_is_the_root_of_half_the_curvature():
     distances = partner_distances(point, slice(3, 9))(2)
     assert_allclose(2 * distances**2, Q[2, 2] + Q.diagonal() - 2 * Q[2], atol=1e-14)
     assert distances.min() > 0
+
+
+def test_a_large_problem_remembers_at_most_32_mib_of_distances():
+    point = point_at(np.zeros(100_000), Factor(np.ones((100_000, 1))), 0)
+    distances = partner_distances(point, slice(0, 100_000))
+    assert distances.cache_info().maxsize * distances(0).nbytes <= 2**25
 
 
 @pytest.mark.parametrize("second_order", [False, True])

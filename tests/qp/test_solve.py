@@ -76,6 +76,17 @@ def test_the_default_tol_is_no_real_part_of_the_gradient_however_large_the_round
     assert default_tolerance(point_at([1e9, -1e9], np.ones((2, 2)), p)) / tol == approx(1)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_default_tol_follows_the_curved_part_of_the_gradient_where_that_is_the_larger(sign):
+    point = point_at([1e9, sign - 1e9], np.ones((2, 2)), 1e-3)
+    assert default_tolerance(point) / 1e-7 == approx(1)
+
+
+def test_a_solution_has_no_w_where_x_gives_it_well():
+    point = point_at([0, 0], Factor(np.array([[1.0], [2.0]])), [-1, -1])
+    assert solve(point.qp, Options("newton", 1e-3)).w is None
+
+
 def test_the_gap_charges_for_the_distance_from_w_to_the_one_that_x_gives():
     point = point_at([0.5], Factor(np.array([[2.0]])), -6)
     point.w = np.array([3.0])  # Zw + p = 0, and Z'x = 1.
