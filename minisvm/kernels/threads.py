@@ -13,6 +13,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
@@ -51,33 +52,40 @@ def own_threads(most: int = sys.maxsize) -> Iterator[int]:
             _holders.remove(most)
             if not _holders:
                 set_count(_before)
+                if pool.cache_info().currsize:
+                    pool().shutdown()
+                    pool.cache_clear()
+
+
+@cache
+def pool() -> ThreadPoolExecutor:
+    """Starting a thread costs as much as several tiles, so they last until the fit ends."""
+    return ThreadPoolExecutor(max(_before - 1, 1))
 
 
 def share(work: Callable[[Any], None], tasks: Iterable[Any]) -> None:
     """Call `work` on every task. An error or Ctrl-C drops the tasks that have not begun."""
-    queue, errors, helpers = deque(tasks), [], []
+    queue, helpers = deque(tasks), []
 
     def take_tasks() -> None:
         try:
             while task := next_or_none(queue):
                 work(task)
-        except BaseException as error:
+        finally:
             queue.clear()
-            errors.append(error)
 
     with own_threads() as count:
         try:
             with suppress(RuntimeError):  # No thread could start.
                 for _ in range(min(count, len(queue)) - 1):
-                    (helper := threading.Thread(target=take_tasks)).start()
-                    helpers.append(helper)
+                    helpers.append(pool().submit(take_tasks))
             take_tasks()
         finally:
             queue.clear()
-            for helper in helpers:
-                helper.join()
-    if errors:
-        raise errors[0]
+            begun = [helper for helper in helpers if not helper.cancel()]
+            wait(begun)
+    for helper in begun:
+        helper.result()
 
 
 def next_or_none(queue: deque[Any]) -> Any:

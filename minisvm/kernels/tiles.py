@@ -20,7 +20,7 @@ from .threads import own_threads, share
 TILE = 2**17  # Entries in a tile: 1 MiB in float64, the cache of one core.
 WIDTH = 512  # Columns in a tile.
 FAR = 1e4  # Beyond this |u|^2 / 2, an RBF product has lost four digits to cancellation.
-WORTH_THREADS = 2e7  # Multiplications that pay for starting a thread.
+WORTH_THREADS = 4e7  # Multiplications that pay for starting a thread.
 
 
 class Frame:
