@@ -29,6 +29,9 @@ class Repeated(Matrix):
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
         return self.K.rows(self.row_of[index]).take(self.row_of, axis=1)
 
+    def row(self, i: int) -> np.ndarray:
+        return self.K.row(self.row_of.item(i)).take(self.row_of)
+
     def dense(self) -> np.ndarray:
         return Dense(self.K.dense()).take(self.row_of).array
 

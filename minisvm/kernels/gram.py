@@ -10,7 +10,7 @@ from ..qp.convexity import is_convex, is_symmetric
 from ..qp.matrices import Dense, Factor, Matrix
 from .functions import Kernel
 from .sparse import Rows, SparseRows
-from .tiles import FAR, Basis, Frame, Lifted
+from .tiles import FAR, TILE, Basis, Frame, Lifted, Panel
 
 LARGEST_VALUE = 1e150  # The solvers multiply kernel values together.
 MOST_CHECKED = 2000  # Rows on which a user's kernel is checked for definiteness.
@@ -28,14 +28,26 @@ class Gram(Matrix):
     def basis(self) -> Basis:
         return Basis(self.lifted)
 
+    @cached_property
+    def panel(self) -> Panel:
+        """All the columns in one piece: a few rows of K are one tile."""
+        panel = Panel(self.lifted)
+        if not callable(panel.kernel.kind):
+            panel.rows = np.asfortranarray(panel.rows)  # Twice as fast against a single row.
+        return panel
+
     def take(self, index: np.ndarray) -> Matrix:
         return Gram(self.lifted[index], self.diagonal[index])
 
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
         A = self.lifted[index]
-        if len(A) == 1 and A.rare is None:  # As a column, one row of K is one tile.
-            return Basis(A).matrix(self.lifted).T
-        return self.basis.matrix(A)
+        if len(A) > 1 and len(A) * len(self.diagonal) > TILE:
+            return self.basis.matrix(A)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.panel.tile(A, self.panel.reach)
+
+    def row(self, i: int) -> np.ndarray:
+        return self.panel.tile(self.lifted[i : i + 1], self.panel.reach)[0]
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(x != 0)

@@ -67,12 +67,14 @@ def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator)
     return np.sort(np.concatenate([free, *chosen]))
 
 
-def pairs_and_faces(point: Point, tol: float) -> Steps:
+def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
     """Bursts of SMO, which finds the free variables, between steps that move them all at once.
 
     A step that solves a system is dear, cubic in its size. It waits until SMO has cost as much.
+    `size` is about how many variables take part, if that is not all of them.
     """
-    pairs, burst = smo(point, tol), len(point.x) // 5 + 30
+    size = size or len(point.x)
+    pairs, burst = smo(point, tol), size // 5 + 30
     since_exact = since_pivots = 0
     while True:
         for _ in range(burst):
@@ -84,7 +86,7 @@ def pairs_and_faces(point: Point, tol: float) -> Steps:
         if not (point.qp.convex and face.size):
             continue
         price = len(face) ** 3 / 240_000  # In SMO steps.
-        if since_exact > len(point.x) + price:
+        if since_exact > size + price:
             point.move(face, descend(point, face, reduced_gradient(point)[face]))
             since_exact = 0
         elif since_pivots > price and kkt_violation(point) > 5 * tol:

@@ -17,6 +17,7 @@ from .cache import cached
 from .certificate import Certificate
 from .matrices import Dense, Factor, Matrix
 from .newton import newton
+from .opening import opening
 from .problem import Point, Problem, Steps, Unbounded
 from .progress import Callback
 from .shrinking import shrinking
@@ -25,6 +26,7 @@ from .smo import smo
 SOLVERS = ("auto", "active-set", "smo", "blocks", "newton")
 ONE_BLOCK = 500  # Up to this many variables, Q is computed whole.
 COSTLY = 280  # A cheaper entry is computed again faster than it is fetched from a cache.
+CHEAP_ROW = 7e5  # Work on one row of Q, up to which rows are worth computing one by one.
 WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
 MOST_DENSE = 20_000  # Variables that the active set, or Newton without a factor, will take.
 
@@ -101,7 +103,10 @@ class Planner:
         if error < max(3 * last.tol, last.kkt_violation / 500) and not self.setbacks:
             Q, noise = Q.rough(), error / 10
         Q = cached(Q, self.options.cache_size) if Q.cost > COSTLY else Q
-        return self.shrunk(Plan(blocks, Q, period=2, patience=50 + n // 100, noise=noise))
+        plan = self.shrunk(Plan(blocks, Q, period=2, patience=50 + n // 100, noise=noise))
+        if 0 < Q.cost <= COSTLY and n * (Q.cost + 200) < CHEAP_ROW:
+            return plan._replace(solver=partial(opening, plan.solver))
+        return plan
 
     def for_newton(self) -> Plan:
         Q, first = self.qp.Q, self.attempts == 1
