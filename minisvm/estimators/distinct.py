@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..kernels.sparse import Rows, SparseRows
+from ..kernels.sparse import Rows, SparseRows, take_rows
 from ..kernels.tiles import cut
 
 
@@ -28,8 +28,8 @@ class Distinct:
         rows, key = rows[order], key[order]
         copy = np.append(False, merge & (key[1:] == key[:-1]) & (y[rows[1:]] == y[rows[:-1]]))
         suspects = np.flatnonzero(copy)
-        for some in cut(len(suspects), 1024):
-            copy[suspects[some]] = equal_rows(X[rows[suspects[some]]], X[rows[suspects[some] - 1]])
+        for some in (suspects[part] for part in cut(len(suspects), 1024)):
+            copy[some] = equal_rows(take_rows(X, rows[some]), take_rows(X, rows[some - 1]))
         starts = np.flatnonzero(~copy)
         self.rows, self.owner, self.row_weight = rows, np.cumsum(~copy) - 1, weight[rows]
         self.first, self.starts = rows[starts], starts

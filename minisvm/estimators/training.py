@@ -10,7 +10,7 @@ import numpy as np
 from ..formulations.machine import Machine
 from ..kernels.functions import Kernel
 from ..kernels.gram import gram, is_definite
-from ..kernels.sparse import Rows, SparseRows, as_dense, dense_unless_wide
+from ..kernels.sparse import Rows, SparseRows, as_dense, dense_unless_wide, take_rows
 from ..qp.matrices import Dense, Matrix, combine
 from ..qp.plans import COSTLY, Options
 from ..qp.problem import Problem
@@ -28,7 +28,7 @@ class TrainingSet:
         check_square(X, kind)
         self.shape, self.distinct = X.shape, Distinct(X, y, weight, merge=kind != "precomputed")
         first = self.distinct.first
-        X = as_dense(X)[np.ix_(first, first)] if kind == "precomputed" else X[first]
+        X = as_dense(X)[np.ix_(first, first)] if kind == "precomputed" else take_rows(X, first)
         self.scaling = Scaling.of(X) if model.scale else None
         self.X = X if self.scaling is None else self.scaling.apply(X)
         self.y, self.weight = y[first], self.distinct.weight

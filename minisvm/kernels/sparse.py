@@ -98,6 +98,11 @@ def as_dense(X: Rows) -> np.ndarray:
     return X.toarray() if isinstance(X, SparseRows) else X
 
 
+def take_rows(X: Rows, rows: np.ndarray) -> Rows:
+    """X[rows]. On narrow arrays `take` is several times faster than indexing."""
+    return X[rows] if isinstance(X, SparseRows) else X.take(rows, axis=0)
+
+
 def take_columns(X: Rows, columns: np.ndarray) -> Rows:
     return X.split(columns)[0] if isinstance(X, SparseRows) else X[:, columns]
 

@@ -88,7 +88,7 @@ class Factor(Matrix):
         self.diagonal = np.einsum("ij,ij->i", Z, Z)
 
     def take(self, index: np.ndarray) -> Factor:
-        return Factor(self.factor[index])
+        return Factor(self.factor.take(index, axis=0))
 
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
         return self.factor[index] @ self.factor.T
@@ -104,4 +104,4 @@ class Factor(Matrix):
 def combine(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """x @ rows, skipping the zeros of x where they are most of it."""
     used = (x != 0).nonzero()[0]
-    return x @ rows if 6 * len(used) > len(x) else x[used] @ rows[used]
+    return x @ rows if 6 * len(used) > len(x) else x[used] @ rows.take(used, axis=0)

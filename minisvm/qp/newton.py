@@ -15,12 +15,13 @@ Reference: Li, Sun and Toh, SIAM Journal on Optimization 28 (2018), 433-458.
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
 from .certificate import multipliers
 from .matrices import combine
+from .newton_rows import EVERY, rows_in_play, sample
 from .newton_step import Hessian, line_search
 from .problem import Point, Problem, Steps, Unbounded
 
@@ -30,11 +31,16 @@ MOST_STEPS = 60  # Newton steps in a round.
 def newton(point: Point, tol: float) -> Steps:
     """One step is one proximal round. It never returns: `solve` stops it at a certificate."""
     qp, Z = point.qp, cast(np.ndarray, point.qp.Q.factor)
-    w, b = combine(point.x, Z) if point.w is None else point.w, multipliers(point)
+    Zx, b = combine(point.x, Z), multipliers(point)
+    w = Zx if point.w is None else point.w
     sigma, boxed = natural_sigma(qp, qp.p), qp.is_boxed()
     if sigma == np.inf:
         sigma = 1 / (float(qp.Q.diagonal.mean()) or 1)
-    reduced, drift, Zx = Z @ w + qp.p + qp.spread(b), np.inf, combine(point.x, Z)
+    if point.w is None and boxed and (part := sample(point)):
+        start = (point.grad + qp.spread(b))[::EVERY]
+        _, shift, _ = proximal_round(part, start, np.zeros(len(w) + len(b)), sigma)
+        w, b, sigma = w + EVERY**0.5 * shift[: len(w)], b + shift[len(w) :], 8 * sigma
+    reduced, drift = Z @ w + qp.p + qp.spread(b), np.inf
     while True:
         index, part = rows_in_play(point, reduced, 3 * drift)
         residual = np.append(w - Zx, qp.totals - qp.sums(point.x))
@@ -58,17 +64,6 @@ def natural_sigma(qp: Problem, grad: np.ndarray) -> float:
     """The sigma at which a typical gradient carries a variable across a typical box."""
     room, slope = float(np.mean(qp.upper - qp.lower)), float(np.abs(grad).mean())
     return room / slope if room and slope else np.inf
-
-
-def rows_in_play(point: Point, reduced: np.ndarray, margin: float) -> tuple[Any, Point]:
-    """Leave out of a round the rows that are clipped by more than `margin`, if they are most."""
-    qp = point.qp
-    pushed_inside = np.where(reduced > 0, point.x > qp.lower, point.x < qp.upper)
-    near = pushed_inside | (np.abs(reduced) < margin)
-    if not (0 < 2 * near.sum() < len(near) and qp.sums(near).all()):
-        return slice(None), point
-    index = np.flatnonzero(near)
-    return index, point.restrict(index, qp.Q.take(index))
 
 
 def is_ray(qp: Problem, reduced: np.ndarray, d: np.ndarray) -> bool:

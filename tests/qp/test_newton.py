@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 
 from minisvm.qp.certificate import kkt_violation
 from minisvm.qp.matrices import Factor
-from minisvm.qp.newton import is_ray, natural_sigma, newton, proximal_round, rows_in_play
+from minisvm.qp.newton import is_ray, natural_sigma, newton, proximal_round
+from minisvm.qp.newton_rows import rows_in_play
 from minisvm.qp.newton_step import Hessian, line_search
 
 from .points import point_at, sloping
