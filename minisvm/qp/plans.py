@@ -14,7 +14,7 @@ import numpy as np
 from .active_set import active_set
 from .blocks import blocks, pairs_and_faces
 from .cache import cached
-from .certificate import Certificate
+from .certificate import Certificate, kkt_violation
 from .matrices import Dense, Factor, Matrix
 from .newton import newton
 from .opening import opening
@@ -84,6 +84,9 @@ class Planner:
         return plan, Point(replace(self.qp, Q=plan.Q), point.x.copy(), point.grad.copy(), point.w)
 
     def for_active_set(self) -> Plan:
+        exact, large = self.options.tol is None, self.n > ONE_BLOCK
+        if exact and large and self.attempts == 1 and self.qp.is_boxed():
+            return Plan(guess_bounds, self.qp.Q, period=2, patience=1)
         return Plan(active_set, self.qp.Q, period=1, patience=50 + self.n)
 
     def for_smo(self) -> Plan:
@@ -138,6 +141,13 @@ def scout(point: Point, tol: float) -> Steps:
     """With many columns a Newton step is dear, and a few rounds of blocks often finish the job."""
     with suppress(Unbounded):  # Newton's test for that is the surer on unscaled columns.
         yield from islice(blocks(point, tol), 16)
+
+
+def guess_bounds(point: Point, tol: float) -> Steps:
+    """A start for the active set, which pays far more than SMO for each bound that it meets."""
+    for _ in islice(smo(point, max(tol, kkt_violation(point) / 100)), len(point.x)):
+        pass
+    yield point
 
 
 def factorise(Q: Matrix) -> Factor:
