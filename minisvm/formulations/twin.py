@@ -43,8 +43,9 @@ def twin_plane(
     H *= np.sqrt(weight[own])[:, None]
     scatter, centre = H.T @ H, X[own][0] + offset
     del H
-    G = np.column_stack([X[other] - centre, np.ones(len(weight[other]))])
     cost = c * weight[other]
+    G = np.ones((len(cost), len(centre) + 1))
+    np.subtract(X[other], centre, out=G[:, :-1])
     # M = H'H + ridge. A column that is constant gets a ridge of 1, and so a coefficient of 0.
     size = scatter.diagonal() + np.einsum("ij,ij,i->j", G, G, weight[other])[:-1]
     M = np.diag(np.append(np.maximum(ridge, NEGLIGIBLE * size) + (size == 0), weight[own].sum()))

@@ -10,7 +10,7 @@ from ..qp.convexity import is_convex, is_symmetric
 from ..qp.matrices import Dense, Factor, Matrix
 from .functions import Kernel
 from .sparse import Rows, SparseRows
-from .tiles import FAR, TILE, Basis, Frame, Lifted, Panel
+from .tiles import FAR, Basis, Frame, Lifted, Panel
 
 LARGEST_VALUE = 1e150  # The solvers multiply kernel values together.
 MOST_CHECKED = 2000  # Rows on which a user's kernel is checked for definiteness.
@@ -30,21 +30,17 @@ class Gram(Matrix):
 
     @cached_property
     def panel(self) -> Panel:
-        """All the columns in one piece: a few rows of K are one tile."""
+        """All the columns as one tile, for single rows."""
         panel = Panel(self.lifted)
-        if not callable(panel.kernel.kind):
-            panel.rows = np.asfortranarray(panel.rows)  # Twice as fast against a single row.
+        if self.cost < 64:  # BLAS is slow on many short dot products.
+            panel.rows = np.asfortranarray(panel.rows)
         return panel
 
     def take(self, index: np.ndarray) -> Matrix:
         return Gram(self.lifted[index], self.diagonal[index])
 
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
-        A = self.lifted[index]
-        if len(A) > 1 and len(A) * len(self.diagonal) > TILE:
-            return self.basis.matrix(A)
-        with np.errstate(over="ignore", invalid="ignore"):
-            return self.panel.tile(A, self.panel.reach)
+        return self.basis.matrix(self.lifted[index])
 
     def row(self, i: int) -> np.ndarray:
         return self.panel.tile(self.lifted[i : i + 1], self.panel.reach)[0]

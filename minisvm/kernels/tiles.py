@@ -17,7 +17,7 @@ from .functions import Kernel
 from .sparse import ByColumn, Rows, SparseRows, as_dense, as_sparse
 from .threads import own_threads, share
 
-TILE = 2**17  # Entries in a tile: 1 MiB in float64, the cache of one core.
+TILE = 2**20  # Bytes in a tile: the cache of one core.
 WIDTH = 512  # Columns in a tile.
 FAR = 1e4  # Beyond this |u|^2 / 2, an RBF product has lost four digits to cancellation.
 WORTH_THREADS = 4e7  # Multiplications that pay for starting a thread.
@@ -113,8 +113,9 @@ class Basis:
     """Rows B for the right of a kernel matrix, ready for any number of products."""
 
     def __init__(self, B: Lifted) -> None:
-        width, area = (WIDTH, TILE) if B.rare is None else (8 * WIDTH, 8 * TILE)
-        self.size, self.height = len(B), area // max(min(len(B), width), 1)
+        width, room = (WIDTH, TILE) if B.rare is None else (8 * WIDTH, 8 * TILE)
+        self.size, self.dtype = len(B), np.dtype(getattr(B.rows, "dtype", float))
+        self.height = room // self.dtype.itemsize // max(min(len(B), width), 1)
         self.panels = [(columns, Panel(B[columns])) for columns in cut(len(B), width)]
         # Multiplications for one row of A; none are shared if a user's code would run in threads.
         self.work = 0 if callable(B.kernel.kind) else len(B) * (B.rows.shape[1] + 40)
@@ -126,7 +127,7 @@ class Basis:
 
     def matrix(self, A: Lifted) -> np.ndarray:
         """K(A, B)."""
-        K = np.empty((len(A), self.size), getattr(A.rows, "dtype", float))
+        K = np.empty((len(A), self.size), self.dtype)
 
         def fill(rows: slice) -> None:
             for columns, tile in self.tiles(A[rows]):
@@ -137,7 +138,7 @@ class Basis:
 
     def times(self, A: Lifted, coef: np.ndarray) -> np.ndarray:
         """K(A, B) @ coef."""
-        result, coef = np.zeros(len(A)), coef.astype(getattr(A.rows, "dtype", float), copy=False)
+        result, coef = np.zeros(len(A)), coef.astype(self.dtype, copy=False)
 
         def add(rows: slice) -> None:
             for columns, tile in self.tiles(A[rows]):

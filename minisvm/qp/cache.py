@@ -12,7 +12,7 @@ from .matrices import Matrix
 
 
 def cached(Q: Matrix, megabytes: float) -> Matrix:
-    n, dtype = len(Q.diagonal), Q.row(0).dtype
+    n, dtype = len(Q.diagonal), Q.dtype()
     size = int(min(megabytes * 2**20 / dtype.itemsize, n * n))
     return Cached(Q, np.empty(size, dtype)) if size >= 2 * n else Q
 
@@ -31,16 +31,21 @@ class Cached(Matrix):
         self.clock += 1
         self.last_use[found[found >= 0]] = self.clock
         missing, step = index[found < 0], 2**23 // len(self.slot) + 1
+        slots = self.make_room(missing)
+        for k in range(0, len(missing), step):
+            self.store[slots[k : k + step]] = self.Q.rows(missing[k : k + step])
+
+    def make_room(self, missing: np.ndarray) -> np.ndarray:
+        """Give these variables the slots that have gone unused for longest."""
         slots = np.argpartition(self.last_use, len(missing) - 1)[: len(missing)]
         evicted = self.owner[slots]
         self.slot[evicted[evicted >= 0]] = -1
         self.slot[missing], self.owner[slots], self.last_use[slots] = slots, missing, self.clock
-        for k in range(0, len(missing), step):
-            self.store[slots[k : k + step]] = self.Q.rows(missing[k : k + step])
+        return slots
 
     def row(self, i: int) -> np.ndarray:
         if self.slot.item(i) < 0:
-            self.expect(np.array([i]))
+            self.store[self.make_room(np.array([i]))] = self.Q.row(i)
         self.last_use[self.slot.item(i)] = self.clock = self.clock + 1
         return self.store[self.slot.item(i)]
 
