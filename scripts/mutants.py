@@ -29,7 +29,8 @@ from typing import Any, NamedTuple
 import pytest
 from hypothesis import Phase, settings
 
-SOLVERS = "smo active_set blocks conjugate pivots newton newton_step shrinking cache problem solve"
+SOLVERS = "smo active_set blocks opening conjugate pivots newton newton_step newton_rows shrinking "
+SOLVERS += "cache problem solve"
 TARGETS = [f"qp/{name}.py" for name in [*SOLVERS.split(), "certificate"]] + ["formulations/*.py"]
 
 PAIRS = "Add Sub, Mult Div, And Or, BitAnd BitOr, Eq NotEq, Is IsNot, min max, argmin argmax"

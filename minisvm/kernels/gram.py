@@ -52,7 +52,7 @@ class Gram(Matrix):
     def rough(self) -> Matrix:
         """float32, which doubles the speed of both BLAS and `exp`."""
         A = self.lifted
-        in_range = 1e-20 < np.abs(self.diagonal).max() < 1e20 and A.reach() < FAR
+        in_range = 1e-20 < np.abs(self.diagonal).max() < 1e20 and A.extent() < FAR
         if callable(A.kernel.kind) or not in_range:
             return self
         return Gram(Lifted(A.kernel, A.rows.astype(np.float32), A.rare), self.diagonal)
@@ -86,7 +86,7 @@ def gram(kernel: Kernel, X: Rows) -> Matrix:
         else:
             lifted = Frame(kernel, X).lift(X)
             K = Gram(lifted, lifted.diagonal())
-        size = np.abs(K.diagonal).max() + (lifted.reach() if kernel.kind == "rbf" else 0)
+        size = np.abs(K.diagonal).max() + (K.lifted.extent() if isinstance(K, Gram) else 0)
     if not size < LARGEST_VALUE:
         raise ValueError(
             f"the {kernel.kind} kernel overflows: its values must stay below {LARGEST_VALUE:g}, "

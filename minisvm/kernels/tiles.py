@@ -68,6 +68,16 @@ class Lifted:
         """The greatest |u|^2 / 2, for the RBF kernel."""
         return -float(self.rows[:, -2].min(initial=0)) if self.kernel.kind == "rbf" else 0.0
 
+    def extent(self) -> float:
+        """About the greatest product of two rows. `exp` or `tanh` would hide that it overflows."""
+        if self.kernel.kind == "rbf" or callable(self.kernel.kind):
+            return self.reach()
+        return float(np.abs(self.products()).max())
+
+    def products(self) -> np.ndarray:
+        """Each row's product with itself."""
+        return np.einsum("ij,ij->i", self.rows, self.kernel.mirror(self.rows)) + self.rare_squares()
+
     def rare_squares(self) -> np.ndarray:
         return np.zeros(1) if self.rare is None else self.rare.row_sums(self.rare.data**2)
 
@@ -78,8 +88,7 @@ class Lifted:
         if callable(self.kernel.kind):
             parts = (self[i : i + 64] for i in range(0, len(self), 64))
             return np.concatenate([Basis(part).matrix(part).diagonal() for part in parts])
-        products = np.einsum("ij,ij->i", self.rows, self.kernel.mirror(self.rows))
-        return self.kernel.finish(products + self.rare_squares())
+        return self.kernel.finish(self.products())
 
 
 class Panel:

@@ -3,7 +3,7 @@
 Classes that are easy to tell apart have a hundred support vectors or so. Blocks would compute
 several times as many rows of Q, and choose anew each round. But at this size a NumPy call costs
 about the same on all the variables as on a block. So first take them all as one block, whose rows
-are computed only when SMO asks for them, and go on to real blocks only if many variables move.
+are computed only when SMO asks for them, and go on to another solver only if many variables move.
 """
 
 from __future__ import annotations
@@ -17,19 +17,16 @@ from .certificate import reduced_gradient
 from .matrices import Dense, Matrix, combine
 from .problem import Point, Steps
 
-FEW = 256  # Rows of Q. Beyond them, it is cheaper to compute many at once.
-MOST_STEPS = 1500  # A longer search is better off with the shorter vectors of a block.
 
-
-def opening(then: Callable[[Point, float], Steps], point: Point, tol: float) -> Steps:
-    """One step on all the variables; if that is not enough, `then` takes over."""
+def opening(then: Callable[[Point, float], Steps], few: int, point: Point, tol: float) -> Steps:
+    """One step on all the variables. If it needs more than `few` rows, `then` takes over."""
     done = False
-    if np.count_nonzero(point.x) < FEW:
+    if np.count_nonzero(point.x) < few:
         Q = OnDemand(point.qp.Q)
         whole = point.restrict(np.arange(len(point.x)), Q)
         whole.grad = reduced_gradient(point).astype(Q.store.dtype)
-        steps = enumerate(pairs_and_faces(whole, tol, size=FEW + 100))
-        done = all(count < MOST_STEPS and Q.count < FEW for count, _ in steps)
+        steps = enumerate(pairs_and_faces(whole, tol, size=min(len(point.x), 350)))
+        done = all(Q.count < few and count < 4 * few for count, _ in steps)
         point.grad += Q @ (whole.x - point.x)
         point.x[:] = whole.x
         yield point

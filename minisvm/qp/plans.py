@@ -26,6 +26,7 @@ from .smo import smo
 SOLVERS = ("auto", "active-set", "smo", "blocks", "newton")
 ONE_BLOCK = 500  # Up to this many variables, Q is computed whole.
 COSTLY = 280  # A cheaper entry is computed again faster than it is fetched from a cache.
+FEW = 256  # Rows of Q. More are better computed many at a time.
 CHEAP_ROW = 7e5  # Work on one row of Q, up to which rows are worth computing one by one.
 WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
 MOST_DENSE = 20_000  # Variables that the active set, or Newton without a factor, will take.
@@ -108,19 +109,25 @@ class Planner:
         Q = cached(Q, self.options.cache_size) if Q.cost > COSTLY else Q
         plan = self.shrunk(Plan(blocks, Q, period=2, patience=50 + n // 100, noise=noise))
         if 0 < Q.cost <= COSTLY and n * (Q.cost + 200) < CHEAP_ROW:
-            return plan._replace(solver=partial(opening, plan.solver))
+            return plan._replace(solver=partial(opening, plan.solver, FEW))
         return plan
 
     def for_newton(self) -> Plan:
-        Q, first = self.qp.Q, self.attempts == 1
+        qp, n, d, first = self.qp, self.n, self.columns, self.attempts == 1
         if not self.factored and not first:  # A factor made from Q lacks its last digits.
             return self.for_active_set()
         if not self.factored:
-            return Plan(newton, factorise(Q), period=1, patience=15)
-        if first and self.options.solver == "auto" and self.columns > min(400, max(self.n, 100)):
-            return Plan(scout, Q, period=2, patience=16)
+            return Plan(newton, factorise(qp.Q), period=1, patience=15)
         # On a small problem, three more digits cost next to nothing.
-        return Plan(newton, Q, period=1, patience=15, aim=1e-3 if self.n <= ONE_BLOCK else 0.95)
+        plan = Plan(newton, qp.Q, period=1, patience=15, aim=1e-3 if n <= ONE_BLOCK else 0.95)
+        if not (first and self.options.solver == "auto"):
+            return plan
+        if d > min(400, max(n, 100)):
+            return Plan(scout, qp.Q, period=2, patience=16)
+        # With many columns and few rows, classes are often split by fewer rows than columns.
+        if d >= 32 and n <= 3000 and qp.groups and qp.is_boxed():
+            return plan._replace(solver=partial(opening, newton, int(0.7 * d)))
+        return plan
 
     def shrunk(self, plan: Plan) -> Plan:
         if not self.options.shrinking or self.setbacks >= 2:

@@ -305,3 +305,16 @@ def test_tiny_features_are_fitted_as_well_as_any(Model):
 def test_rows_that_are_all_the_same_give_the_majoritys_answer(Model, kernel):
     rows = np.full((5, 2), 0.1)
     assert_allclose(Model(kernel=kernel).fit(rows, [1, 1, 1, 1, 0]).predict(rows), 1, atol=0.11)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("solver", ["auto", "smo"])
+def test_tanh_does_not_hide_a_product_that_overflows(solver):
+    X = np.random.default_rng(0).normal(size=(600, 3))
+    model = SVC(kernel="sigmoid", gamma=1, solver=solver)
+    model.fit(X * 1e30, X[:, 0] > 0)  # Its products are beyond float32.
+    alpha, rows = model.dual_coef_[0], X[model.support_]
+    objective = alpha @ np.sign(rows @ rows.T) @ alpha / 2 - np.abs(alpha).sum()
+    assert model.certificates_[0].objective == pytest.approx(objective)
+    with pytest.raises(ValueError, match="sigmoid kernel overflows"):
+        model.fit(X * 1e160, X[:, 0] > 0)

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from minisvm.qp import newton as newton_module
 from minisvm.qp.certificate import kkt_violation
 from minisvm.qp.matrices import Factor
 from minisvm.qp.newton import is_ray, natural_sigma, newton, proximal_round
-from minisvm.qp.newton_rows import rows_in_play
+from minisvm.qp.newton_rows import EVERY, rows_in_play, sample
 from minisvm.qp.newton_step import Hessian, line_search
 
 from .points import point_at, sloping
@@ -100,3 +101,39 @@ def test_a_round_leaves_out_firmly_clipped_rows_if_they_are_most_and_no_group_em
 def test_a_ray_must_keep_the_sums_and_go_down(d, ray, length):
     qp = sloping([0, 0], 0, lower=-np.inf, upper=np.inf, ends=[2]).qp
     assert is_ray(qp, np.array([-1.0, 1]), length * np.array(d)) == ray
+
+
+@pytest.mark.parametrize(
+    ("n", "ends", "taken"),
+    [(4000, [], False), (5000, [9, 5000], True), (5000, [1, 8, 5000], False)],
+)
+def test_a_sample_needs_plenty_of_rows_and_some_from_each_group(n, ends, taken):
+    assert (sample(linear_svm(n, ends)) is not None) == taken
+
+
+def test_a_sample_has_the_curvature_of_all_the_rows():
+    point = linear_svm(20_000, [20_000])
+    Z, some = point.qp.Q.factor, sample(point).qp.Q.factor
+    assert len(some) == len(Z) / EVERY
+    assert_allclose(some.T @ some / len(Z), Z.T @ Z / len(Z), atol=0.1)
+
+
+@pytest.mark.parametrize("ends", [[], [20_000]])
+def test_a_start_on_a_sample_finds_the_same_w_with_fewer_passes_over_the_rows(monkeypatch, ends):
+    def w_and_rows():
+        visited = []
+
+        def counted(part, *rest):
+            answer = proximal_round(part, *rest)
+            visited.append(len(part.x) * answer[2])
+            return answer
+
+        monkeypatch.setattr(newton_module, "proximal_round", counted)
+        rounds = islice(newton(linear_svm(20_000, ends), 0), 20)
+        return next(point.w for point in rounds if kkt_violation(point) < 1e-6), sum(visited)
+
+    w, rows = w_and_rows()
+    monkeypatch.setattr(newton_module, "sample", lambda point: None)
+    plain_w, plain_rows = w_and_rows()
+    assert_allclose(w, plain_w, atol=1e-5)
+    assert rows < 0.8 * plain_rows

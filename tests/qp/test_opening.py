@@ -1,0 +1,99 @@
+"""The opening only saves time: it must finish easy problems on few rows, and hand on the others."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from minisvm import SVC, solve_qp
+from minisvm.kernels import rbf
+from minisvm.qp.certificate import kkt_violation
+from minisvm.qp.matrices import Dense
+from minisvm.qp.opening import OnDemand, opening
+from minisvm.qp.smo import smo
+
+from .points import assert_sound, bowl, point_at
+from .strategies import svm_dual
+
+
+class Counted(Dense):
+    """Logs the rows that are asked of it."""
+
+    def __init__(self, array):
+        super().__init__(array)
+        self.log = []
+
+    def rows(self, index):
+        self.log += index.tolist()
+        return super().rows(index)
+
+    def row(self, i):
+        return self.rows(np.array([i]))[0]
+
+
+def two_clouds(n, d, distance):
+    y = np.repeat([1.0, -1.0], n // 2)
+    return np.random.default_rng(0).normal(size=(n, d)) + distance / 2 / d**0.5 * y[:, None], y
+
+
+def start(distance):
+    X, y = two_clouds(1000, 5, distance)
+    return point_at(0 * y, rbf(X, X, 0.1), -y, np.minimum(10 * y, 0), np.maximum(10 * y, 0), [1000])
+
+
+def never(point, tol):
+    raise AssertionError("the opening should have been enough")
+
+
+def test_it_finds_what_plain_smo_finds_in_one_step_on_few_rows():
+    point, plain = start(8), start(8)
+    counted = Counted(point.qp.Q.dense())
+    trial = replace(point, qp=replace(point.qp, Q=counted))
+    assert len(list(opening(never, 256, trial, 1e-8))) == 1 < len(list(smo(plain, 1e-8)))
+    assert kkt_violation(point) <= 1e-8 and len(counted.log) < 150
+    assert_allclose(point.x, plain.x, atol=1e-5)
+    assert_sound(point)
+
+
+@pytest.mark.parametrize("few", [20, 100])
+def test_where_many_variables_move_the_next_solver_gets_a_sound_and_better_point(few):
+    point = start(1)
+
+    def then(handed, tol):
+        assert_sound(handed)
+        assert handed.objective() < 0 and few / 2 < np.count_nonzero(handed.x) <= few + 1
+        yield "next"
+
+    assert list(opening(then, few, point, 1e-3))[1:] == ["next"]
+
+
+def test_a_start_that_has_many_variables_in_use_goes_straight_to_the_next_solver():
+    assert list(opening(lambda point, tol: iter(["next"]), 30, bowl(30), 1e-3)) == ["next"]
+
+
+def test_rows_on_demand_are_the_true_entries_and_each_is_computed_once():
+    array, rng = bowl(30).qp.Q.dense(), np.random.default_rng(0)
+    Q = OnDemand(counted := Counted(array))
+    counted.log.clear()
+    for i in rng.integers(30, size=20).tolist():
+        index, x = rng.permutation(30)[:3], rng.normal(size=30) * (rng.random(30) < 0.1)
+        assert_array_equal(Q.row(i), array[i])
+        assert_array_equal(Q.block(index), array[np.ix_(index, index)])
+        assert_allclose(Q @ x, array @ x, atol=1e-14)
+    assert sorted(counted.log) == list(range(30))
+
+
+@pytest.mark.parametrize(("kernel", "d"), [("rbf", 5), ("poly", 5), ("linear", 100)])
+def test_classes_that_lie_well_apart_are_fitted_in_one_step(kernel, d):
+    X, y = two_clouds(1000, d, 16)
+    model, plain = (SVC(kernel=kernel, solver=s, tol=1e-4).fit(X, y) for s in ("auto", "smo"))
+    assert model.n_iter_.tolist() == [1] and model.certificates_[0].optimal
+    assert_allclose(model.decision_function(X), plain.decision_function(X), atol=5e-3)
+
+
+def test_a_start_from_smo_spares_the_active_set_most_of_its_steps():
+    """With a tol of the user's, the active set works alone."""
+    started, alone = solve_qp(*svm_dual(600)), solve_qp(*svm_dual(600), tol=1e-10)
+    assert started.certificate.optimal and 3 * started.n_iter < alone.n_iter
+    assert_allclose(started.certificate.objective, alone.certificate.objective, rtol=1e-12)
