@@ -20,7 +20,7 @@ from .threads import own_threads, share
 TILE = 2**20  # Bytes in a tile: the cache of one core.
 WIDTH = 512  # Columns in a tile.
 FAR = 1e4  # Beyond this |u|^2 / 2, an RBF product has lost four digits to cancellation.
-WORTH_THREADS = 4e7  # Multiplications that pay for starting a thread.
+WORTH_THREADS = 4e7  # Multiplications that pay for waking a thread.
 
 
 class Frame:

@@ -12,7 +12,7 @@ from .matrices import Matrix
 
 
 def cached(Q: Matrix, megabytes: float) -> Matrix:
-    n, dtype = len(Q.diagonal), Q.dtype()
+    n, dtype = len(Q.diagonal), Q.block(np.array([0])).dtype
     size = int(min(megabytes * 2**20 / dtype.itemsize, n * n))
     return Cached(Q, np.empty(size, dtype)) if size >= 2 * n else Q
 

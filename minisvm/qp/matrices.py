@@ -38,9 +38,6 @@ class Matrix(ABC):
         """Q[index][:, index], as an array."""
         return self.take(index).dense()
 
-    def dtype(self) -> np.dtype:
-        return self.block(np.zeros(1, int)).dtype
-
     def expect(self, index: np.ndarray) -> None:  # noqa: B027
         """A hint, for a cache, that these rows will be needed more than once."""
 
@@ -69,7 +66,7 @@ class Dense(Matrix):
         n = len(self.array)
         if n > 4 * len(index):  # Whole rows are faster to gather, unless they are far too long.
             return Dense(self.array[np.ix_(index, index)])
-        return Dense(self.array[index].take(index, axis=1, mode="wrap"))  # The fastest mode.
+        return Dense(self.array[index].take(index, axis=1))
 
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
         return self.array[index]

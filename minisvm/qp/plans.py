@@ -160,4 +160,4 @@ def guess_bounds(point: Point, tol: float) -> Steps:
 def factorise(Q: Matrix) -> Factor:
     values, vectors = np.linalg.eigh(Q.dense())
     keep = values > 1e-15 * values[-1]
-    return Factor(vectors[:, keep] * np.sqrt(values[keep]))
+    return Factor(np.ascontiguousarray(vectors[:, keep]) * np.sqrt(values[keep]))

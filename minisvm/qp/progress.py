@@ -68,12 +68,7 @@ class Record:
 
     def note(self, certificate: Certificate) -> None:
         self.idle += 1
-        self.beaten(certificate.kkt_violation)
+        if certificate.kkt_violation < 0.9 * self.violation:
+            self.violation, self.idle = certificate.kkt_violation, 0
         if 0 < (gap := certificate.duality_gap or 0) < 0.9 * self.gap:
             self.gap, self.idle = gap, 0
-
-    def beaten(self, violation: float) -> bool:
-        """Whether this violation is a new record, which is then kept."""
-        if beaten := violation < 0.9 * self.violation:
-            self.violation, self.idle = violation, 0
-        return beaten

@@ -97,15 +97,12 @@ def run(plan: Plan, point: Point, tol: float | None, reporter: Reporter) -> bool
         for count, current in enumerate(steps, 1):
             if not reporter.step(current, aim):
                 break
-            if count % plan.period:
-                continue
-            # While the violation is falling and still too large, a full verdict tells no more.
-            if (violation := kkt_violation(current)) <= 2 * aim or not record.beaten(violation):
+            if count % plan.period == 0:
                 record.note(certificate := judge(current, tol and aim))
                 if certificate.converged or record.idle > plan.patience:
                     return certificate.converged
-            if plan.blind and count // plan.period in (4, 32, 256):
-                look_for_ray(current)
+                if plan.blind and count // plan.period in (4, 32, 256):
+                    look_for_ray(current)
     return True
 
 

@@ -82,6 +82,11 @@ def family() -> Iterator[Row]:
 def many_classes() -> Iterator[Row]:
     for name in ("letter", "usps", "satimage"):
         yield race("Many classes / LIBSVM", name, load(name), C=10)
+    job = "Many classes, small or linear / LIBSVM"
+    yield race(job, "segment", load("segment"), C=1)
+    yield race(job, "letter", load("letter", 3000), C=1)
+    yield race(job, "usps", load("usps"), kernel="linear")
+    yield race(job, "satimage", load("satimage"), kernel="linear")
 
 
 def small() -> Iterator[Row]:

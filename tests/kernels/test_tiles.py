@@ -1,5 +1,7 @@
 """Tiles keep memory small, and threads share them without changing a value."""
 
+import threading
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -50,6 +52,19 @@ def test_threads_give_the_same_matrix_and_hand_the_cores_back(blas_threads):
     A, _ = two_clouds(1100)
     assert_allclose(rbf(A, A), plain_kernel("rbf", A, A), atol=1e-12)
     assert blas_threads == [3, 1, 3]
+
+
+def test_the_same_helpers_serve_a_whole_fit_and_end_with_it(blas_threads):
+    before, workers, together = set(threading.enumerate()), set(), threading.Barrier(3, timeout=30)
+
+    def meet(task):
+        workers.add(threading.current_thread())
+        together.wait()
+
+    with threads.own_threads():
+        for _ in range(4):
+            threads.share(meet, [1, 2, 3])
+    assert len(workers) == 3 and set(threading.enumerate()) <= before
 
 
 def test_an_error_in_any_thread_reaches_the_caller(blas_threads):

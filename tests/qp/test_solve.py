@@ -27,7 +27,7 @@ def test_a_scale_never_takes_tol_below_rounding_error_nor_above_what_was_asked()
     assert tolerance(point, 1e-30, lambda point: 0) == 1e-30
 
 
-@pytest.mark.parametrize(("grad", "steps"), [(0, 3), (1, 21)])
+@pytest.mark.parametrize(("grad", "steps"), [(0, 3), (1, 18)])
 def test_a_solver_that_never_returns_is_stopped_at_the_optimum_or_when_patience_ends(grad, steps):
     point, reporter = sloping([0.5], grad), Reporter(None, False, 1000)
     plan = Plan(lambda point, tol: (p for p in repeat(point)), point.qp.Q, period=3, patience=4)
