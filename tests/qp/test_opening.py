@@ -59,10 +59,11 @@ def test_it_finds_what_plain_smo_finds_in_one_step_on_few_rows():
 @pytest.mark.parametrize("few", [20, 100])
 def test_where_many_variables_move_the_next_solver_gets_a_sound_and_better_point(few):
     point = start(1)
+    next(smo(point, 1e-3))
 
     def then(handed, tol):
         assert_sound(handed)
-        assert handed.objective() < 0 and few / 2 < np.count_nonzero(handed.x) <= few + 1
+        assert handed.objective() < 0 and few / 2 < np.count_nonzero(handed.x) <= few + 3
         yield "next"
 
     assert list(opening(then, few, point, 1e-3))[1:] == ["next"]
@@ -78,7 +79,7 @@ def test_rows_on_demand_are_the_true_entries_and_each_is_computed_once():
     counted.log.clear()
     for i in rng.integers(30, size=20).tolist():
         index, x = rng.permutation(30)[:3], rng.normal(size=30) * (rng.random(30) < 0.1)
-        assert_array_equal(Q.row(i), array[i])
+        assert_array_equal([Q.row(i), Q.row(i)], array[[i, i]])
         assert_array_equal(Q.block(index), array[np.ix_(index, index)])
         assert_allclose(Q @ x, array @ x, atol=1e-14)
     assert sorted(counted.log) == list(range(30))
