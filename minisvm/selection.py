@@ -26,8 +26,8 @@ from .estimators.folds import assign_folds, take
 from .estimators.sklearn_hooks import warn
 from .kernels.rows import as_rows
 from .kernels.sparse import Rows
-from .kernels.threads import own_threads
 from .qp import ConvergenceWarning
+from .qp.threads import own_threads
 
 PENALTIES = ("epsilon", "nu", "ridge", "c1", "c2", "C")  # They change the QP but not its kernel.
 Params = dict[str, Any]

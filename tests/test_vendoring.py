@@ -114,7 +114,7 @@ def test_it_trains_where_threads_and_processes_cannot_start(python):
         sys.addaudithook(guard)
         import minisvm as svm
         from minisvm.cli import main
-        from minisvm.kernels import threads
+        from minisvm.qp import threads
         threads.openblas = lambda: (lambda: 4, lambda count: None)  # As if there were four cores.
         """,
         USE,

@@ -16,7 +16,7 @@ from ..formats.atomic import write_whole
 from ..formats.columns import Header
 from ..formats.model_file import load
 from ..formats.text import Dataset, Layout, number
-from ..kernels.tiles import cut
+from ..qp.threads import cut
 from .terminal import blame, check_output, progress_bar, read, regression_scores, report
 
 BATCH = 8192  # Rows between two looks at the progress bar.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -13,10 +12,10 @@ import numpy as np
 from ..formulations.machine import Machine
 from ..kernels.rows import as_rows
 from ..kernels.sparse import Rows
-from ..kernels.threads import own_threads
 from ..qp.plans import Options
 from ..qp.progress import Callback
 from ..qp.solve import ConvergenceWarning, shortfall
+from ..qp.threads import own_threads
 from .checks import check_columns, check_params, check_weights, column_names
 from .decision import Decision
 from .sklearn_hooks import Hooks, NotFittedError, bridged, warn
@@ -83,9 +82,7 @@ class Model(Hooks):
         solve = Solver(data, options, getattr(self, "_ends", []) if self.warm_start else [])
         self._kernel, self._scaling, self._columns = data.kernel, data.scaling, data.columns
         self.shape_fit_, self.n_features_in_ = data.shape, data.shape[1]
-        # Only the products of a large linear problem are big enough for BLAS's own threads.
-        large = self.kernel == "linear" and isinstance(data.X, np.ndarray) and data.X.size > 2e6
-        with nullcontext() if large else own_threads():
+        with own_threads():
             machines = self._train(data, solve)
         self._planes = np.array([m.w for m in machines]) if self.kernel == "linear" else None
         self.intercept_ = np.array([m.b for m in machines])

@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..kernels.sparse import Rows, SparseRows, take_rows
-from ..kernels.tiles import cut
+from ..qp.threads import cut
 
 
 class Distinct:

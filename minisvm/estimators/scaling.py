@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.sparse import Rows, SparseRows, as_dense, as_sparse
-from ..kernels.tiles import cut
+from ..qp.threads import cut
 
 
 def resolve_gamma(gamma: str | float, X: Rows, weight: np.ndarray) -> float:

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from ..qp.threads import cut, own_threads, share
 from .functions import Kernel
 from .sparse import ByColumn, Rows, SparseRows, as_dense, as_sparse
-from .threads import own_threads, share
 
 TILE = 2**20  # Bytes in a tile: the cache of one core.
 WIDTH = 512  # Columns in a tile.
@@ -180,12 +180,6 @@ def mend_far_rows(product: np.ndarray, lifted: np.ndarray, mirrored: np.ndarray)
         rows, columns = far[i[start : start + 4096]], j[start : start + 4096]
         difference = lifted[rows, :-2] - mirrored[columns, :-2]
         product[rows, columns] = np.einsum("ij,ij->i", difference, difference) / -2
-
-
-def cut(n: int, most: int) -> Iterator[slice]:
-    """range(n) in nearly equal slices of at most `most`."""
-    count = -(-n // most)
-    return (slice(n * k // count, n * (k + 1) // count) for k in range(count))
 
 
 def call(function: Any, A: Rows, B: Rows) -> np.ndarray:

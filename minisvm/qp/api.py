@@ -17,6 +17,7 @@ from .problem import Point
 from .progress import Callback
 from .solve import ConvergenceWarning, shortfall, solve
 from .standard_form import StandardForm
+from .threads import own_threads
 
 
 class Result(NamedTuple):
@@ -29,6 +30,7 @@ class Result(NamedTuple):
     n_iter: int
 
 
+@own_threads()
 def solve_qp(
     Q: Any,
     p: Any,
@@ -65,10 +67,11 @@ def solve_qp(
         status = Status.NON_CONVEX if form.feasible(x) else Status.INFEASIBLE
         certificate = judge(Point(qp, x, grad), tol)._replace(status=status)
     if not certificate.converged:
-        warnings.warn(shortfall(certificate), ConvergenceWarning, stacklevel=2)
+        warnings.warn(shortfall(certificate), ConvergenceWarning, stacklevel=3)
     return Result(*form.outward(Point(qp, x, grad), b), certificate, n_iter)
 
 
+@own_threads()
 def certify(
     Q: Any,
     p: Any,

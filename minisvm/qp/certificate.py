@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .matrices import combine
+from .matrices import combine, times
 from .problem import Point
 
 SMALL_GAP = 1e-6  # The relative gap that certifies where rounding hides the violation.
@@ -108,7 +108,7 @@ def primal_side(point: Point) -> Point:
     Z = point.qp.Q.factor
     if point.w is None or Z is None:
         return point
-    return Point(point.qp, point.x, Z @ point.w + point.qp.p)
+    return Point(point.qp, point.x, times(Z, point.w) + point.qp.p)
 
 
 def duality_gap(point: Point, primal: Point) -> float:

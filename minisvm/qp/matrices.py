@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from .threads import by_strips
+
 EPS = float(np.finfo(float).eps)
 
 
@@ -94,14 +96,21 @@ class Factor(Matrix):
         return self.factor[index] @ self.factor.T
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
-        return self.factor @ combine(x, self.factor)
+        return times(self.factor, combine(x, self.factor))
 
     def is_flat(self, d: np.ndarray) -> bool:
         # Column by column, so that a large column cannot hide the curvature of a small one.
         return bool(np.all(np.abs(d @ self.factor) <= 1e-9 * (np.abs(d) @ np.abs(self.factor))))
 
 
+def times(rows: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """rows @ w."""
+    return by_strips(lambda strip: rows[strip].dot(w), np.concatenate, *rows.shape)
+
+
 def combine(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """x @ rows, skipping the zeros of x where they are most of it."""
     used = (x != 0).nonzero()[0]
-    return x @ rows if 6 * len(used) > len(x) else x[used] @ rows.take(used, axis=0)
+    if 6 * len(used) <= len(x):
+        return x[used] @ rows.take(used, axis=0)
+    return by_strips(lambda strip: x[strip].dot(rows[strip]), sum, *rows.shape)

@@ -20,7 +20,7 @@ from typing import cast
 import numpy as np
 
 from .certificate import multipliers
-from .matrices import combine
+from .matrices import combine, times
 from .newton_rows import EVERY, rows_in_play, sample
 from .newton_step import Hessian, line_search
 from .problem import Point, Problem, Steps, Unbounded
@@ -40,7 +40,7 @@ def newton(point: Point, tol: float) -> Steps:
         start = (point.grad + qp.spread(b))[::EVERY]
         _, shift, _ = proximal_round(part, start, np.zeros(len(w) + len(b)), sigma)
         w, b, sigma = w + EVERY**0.5 * shift[: len(w)], b + shift[len(w) :], 8 * sigma
-    reduced, drift = Z @ w + qp.p + qp.spread(b), np.inf
+    reduced, drift = times(Z, w) + qp.p + qp.spread(b), np.inf
     while True:
         index, part = rows_in_play(point, reduced, 3 * drift)
         residual = np.append(w - Zx, qp.totals - qp.sums(point.x))
@@ -51,9 +51,9 @@ def newton(point: Point, tol: float) -> Steps:
                 raise Unbounded
             point.x[index], point.w = x, w
             Zx = combine(point.x, Z)
-            point.grad[:] = Z @ Zx + qp.p
+            point.grad[:] = times(Z, Zx) + qp.p
         yield point
-        before, reduced = reduced, Z @ w + qp.p + qp.spread(b)
+        before, reduced = reduced, times(Z, w) + qp.p + qp.spread(b)
         drift = np.abs(reduced - before).mean()
         # A larger sigma needs fewer rounds but more steps in each, so let the steps set the pace.
         sigma *= 8 if steps <= 3 else 4 if steps <= 15 else 2 if steps < MOST_STEPS else 1 / 16
@@ -88,7 +88,7 @@ def proximal_round(
         step = -np.linalg.solve(hessian.at(x == unclipped, sigma), residual)
         slope = float(residual @ step)
         # `unclipped` is updated, not recomputed: sigma would magnify the rounding error in Zw.
-        change = -sigma * (Z @ step[:d] + qp.spread(step[d:]))
+        change = -sigma * (times(Z, step[:d]) + qp.spread(step[d:]))
         t = line_search(qp, unclipped, x, change, slope, float(step[:d] @ step[:d]), sigma)
         shift, unclipped = shift + t * step, unclipped + t * change
         x, before = unclipped.clip(qp.lower, qp.upper), x

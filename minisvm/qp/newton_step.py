@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .problem import Problem
+from .threads import by_strips
 
 
 class Hessian:
@@ -26,10 +27,15 @@ class Hessian:
         return H
 
     def scatter_of(self, mask: np.ndarray) -> np.ndarray:
-        d, everything = self.Z.shape[1], np.flatnonzero(mask)
+        rows, d = np.flatnonzero(mask), self.Z.shape[1]
+        return by_strips(lambda strip: self.product(rows[strip]), sum, len(rows), d * (d // 8 + 4))
+
+    def product(self, index: np.ndarray) -> np.ndarray:
+        """A'A on these rows, a few at a time to save memory."""
+        d = self.Z.shape[1]
         scatter = np.zeros((d + len(self.groups),) * 2)
-        for start in range(0, len(everything), 2048):
-            rows = everything[start : start + 2048]
+        for start in range(0, len(index), 2048):
+            rows = index[start : start + 2048]
             A = np.empty((len(rows), len(scatter)))
             A[:, :d] = self.Z.take(rows, axis=0)
             for k, group in enumerate(self.groups):

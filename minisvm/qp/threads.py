@@ -1,9 +1,9 @@
-"""Sharing tiles between the cores.
+"""Sharing work between the cores.
 
 BLAS threads only help the matrix product, not the `exp` after it, and they wait for each other at
-every call: with another process on the cores, small products become ten times slower. So while
-kernels are being computed, OpenBLAS is held to one thread, and as many Python threads take its
-place, each on whole tiles. With any other BLAS, or where no thread can start, one thread does all.
+every call: with another process on the cores, a fit becomes ten to thirty times slower. So during
+a fit OpenBLAS is held to one thread, and as many Python threads take its place, each on whole
+strips of rows. With any other BLAS, or where no thread can start, one thread does all.
 """
 
 from __future__ import annotations
@@ -63,14 +63,15 @@ def pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(_before - 1, 1))
 
 
-def share(work: Callable[[Any], None], tasks: Iterable[Any]) -> None:
-    """Call `work` on every task. An error or Ctrl-C drops the tasks that have not begun."""
-    queue, helpers = deque(tasks), []
+def share(work: Callable[[Any], Any], tasks: Iterable[Any]) -> list[Any]:
+    """`work` of every task, in order. An error or Ctrl-C drops the tasks that have not begun."""
+    queue, helpers = deque(enumerate(tasks)), []
+    results = [None] * len(queue)
 
     def take_tasks() -> None:
         try:
             while task := next_or_none(queue):
-                work(task)
+                results[task[0]] = work(task[1])
         finally:
             queue.clear()
 
@@ -86,6 +87,22 @@ def share(work: Callable[[Any], None], tasks: Iterable[Any]) -> None:
             wait(begun)
     for helper in begun:
         helper.result()
+    return results
+
+
+def by_strips(work: Callable[[slice], Any], join: Callable[[list], Any], n: int, cost: int) -> Any:
+    """`work` on n rows of `cost` numbers each; if they are millions, on up to 8 strips, joined.
+
+    The strips do not depend on the cores, so neither does the rounding in their sum.
+    """
+    count = 2 * min(n * cost // 2**21, 4)
+    return join(share(work, cut(n, -(-n // count)))) if count else work(slice(0, n))
+
+
+def cut(n: int, most: int) -> Iterator[slice]:
+    """range(n) in nearly equal slices of at most `most`."""
+    count = -(-n // most)
+    return (slice(n * k // count, n * (k + 1) // count) for k in range(count))
 
 
 def next_or_none(queue: deque[Any]) -> Any:
