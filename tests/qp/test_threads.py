@@ -49,8 +49,9 @@ def test_an_error_in_any_thread_reaches_the_caller(blas_threads):
 
 @pytest.mark.parametrize(("n", "strips"), [(0, 1), (2047, 1), (2048, 2), (5000, 4), (10**6, 8)])
 def test_only_large_work_is_cut_and_its_strips_come_back_in_order(blas_threads, n, strips):
-    pieces = threads.by_strips(lambda strip: [range(n)[strip]], lambda all: sum(all, []), n, 1024)
-    assert len(pieces) == strips and [i for piece in pieces for i in piece] == list(range(n))
+    pieces = threads.by_strips(lambda strip: [np.arange(n)[strip]], list, n, 1024)
+    assert len(pieces) == strips
+    assert_array_equal(np.hstack(pieces).ravel(), np.arange(n))
 
 
 def test_large_products_are_right_and_the_same_on_any_number_of_cores(blas_threads):
