@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_info
 
 from . import growth, others, training
 from .measure import Row
@@ -27,7 +28,8 @@ def main(names: list[str]) -> None:
         sys.exit("set MINISVM_DATA to the folder of data sets; docs/performance.md lists them")
     warnings.simplefilter("ignore", ConvergenceWarning)  # LIBLINEAR's; minisvm's fits are checked.
     jobs: dict[str, list[Row]] = {}
-    notes = []
+    notes = [f"- {blas()}"]
+    print(blas(), flush=True)
     for name in names or known:
         for result in known[name]():
             if isinstance(result, Row):
@@ -42,6 +44,16 @@ def main(names: list[str]) -> None:
     if jobs:
         chart(jobs).savefig(folder / "speed.png", dpi=80)
     print("", *summary(jobs), f"\nThe full tables and the chart are in {folder}.", sep="\n")
+
+
+def blas() -> str:
+    """Which kernels BLAS runs: OPENBLAS_CORETYPE can hold it to older and slower ones."""
+    found = {
+        f"{pool['internal_api']} for {pool.get('architecture')} on {pool['num_threads']} threads"
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    return f"BLAS: {'; '.join(sorted(found)) or 'unknown'}"
 
 
 def line(row: Row) -> str:
