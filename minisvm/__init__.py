@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .formats.model_file import load, save
     from .selection import cross_validate, grid_search
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 __all__ = [
     "SVC",
     "SVR",
