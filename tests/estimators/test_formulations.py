@@ -125,3 +125,15 @@ def test_the_multipliers_of_a_twin_plane_give_the_plane(loss):
 @pytest.mark.parametrize(("loss", "bound"), [("hinge", 3), ("squared", np.inf)])
 def test_only_the_hinge_bounds_the_multipliers_of_a_twin_plane(loss, bound):
     assert bound == twin_plane(Z, slice(0, 2), slice(2, 4), WEIGHT, 3, 1e-6, loss, solver()).C
+
+
+def test_with_no_ridge_the_units_of_one_column_do_not_change_a_twin_plane():
+    X = np.random.default_rng(0).normal(size=(40, 2)) + np.repeat([[0], [2]], 20, axis=0)
+
+    def w(units):
+        plane = twin_plane(
+            X * units, slice(20), slice(20, 40), np.ones(40), 1, 0, "hinge", solver()
+        )
+        return plane.w * units
+
+    assert_allclose(w(np.array([1e9, 1])), w(np.ones(2)), rtol=1e-6)

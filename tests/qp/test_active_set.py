@@ -16,7 +16,7 @@ from minisvm.qp.active_set import (
 )
 from minisvm.qp.certificate import kkt_violation, reduced_gradient
 
-from .points import assert_sound, bowl, sloping, step_to_minimum
+from .points import assert_sound, bowl, point_at, sloping, step_to_minimum
 from .strategies import svm_dual
 
 every_grouping = pytest.mark.parametrize("ends", [[], [20], [6, 14]])
@@ -85,3 +85,18 @@ def test_the_ridge_is_about_the_least_that_makes_the_matrix_definite(units, dip,
 
 def test_a_zero_row_gets_the_ridge_that_is_asked_for():
     assert_allclose(inverse_root(np.diag([4.0, 0]), flat=0.01), np.diag([0.5, 10]))
+
+
+def test_the_ridge_follows_each_row_s_own_size_down_to_a_floor():
+    *true, tiny = inverse_root(np.diag([1, 1e-6, 1e-40]), flat=1).diagonal()
+    assert_allclose(true, [1, 1e3], rtol=1e-10)
+    assert tiny < 1e12
+
+
+def test_the_step_along_a_zero_row_does_not_depend_on_the_size_of_x():
+    def step(size):
+        point = point_at([size, 0], np.diag([1.0, 0]), [-size, -1e-14], upper=1e9)
+        return descend(point, np.arange(2), point.grad)[1]
+
+    assert 0 < step(1) < 1
+    assert_allclose(step(1e6), step(1))

@@ -8,7 +8,7 @@ from pytest import approx
 
 from minisvm.qp.certificate import Certificate, Status, default_tolerance, judge
 from minisvm.qp.matrices import Factor
-from minisvm.qp.plans import Options, Plan
+from minisvm.qp.plans import Options, Plan, Planner
 from minisvm.qp.problem import Unbounded
 from minisvm.qp.progress import Reporter
 from minisvm.qp.solve import look_for_ray, needs_w, refresh, run, solve, tolerance
@@ -125,3 +125,18 @@ def test_a_ray_is_sought_among_the_variables_that_have_run_furthest(sign):
     point = point_at(x, np.diag(1.0 * (x == 0)), -np.sign(x), -np.inf, np.inf)
     with pytest.raises(Unbounded):
         look_for_ray(point)
+
+
+@pytest.mark.parametrize(("steps", "expected"), [(0, [False, True, True]), (99, [False, True])])
+def test_a_fruitless_attempt_is_a_setback_and_a_stalled_one_counts_twice(
+    monkeypatch, steps, expected
+):
+    setbacks = []
+
+    def attempt(planner, point, last, setback):
+        setbacks.append(setback)
+        return Plan(lambda point, tol: (p for p in repeat(point, steps)), point.qp.Q, 1, 1), point
+
+    monkeypatch.setattr(Planner, "attempt", attempt)
+    result = solve(sloping([0.5], -1).qp, Options())
+    assert result.certificate.status == Status.STALLED and setbacks == expected
