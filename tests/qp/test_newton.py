@@ -12,6 +12,7 @@ from minisvm.qp.matrices import Factor
 from minisvm.qp.newton import is_ray, natural_sigma, newton, proximal_round
 from minisvm.qp.newton_rows import EVERY, rows_in_play, sample
 from minisvm.qp.newton_step import Hessian, line_search
+from minisvm.qp.problem import Unbounded
 
 from .points import point_at, sloping
 
@@ -137,3 +138,14 @@ def test_a_start_on_a_sample_finds_the_same_w_with_fewer_passes_over_the_rows(mo
     plain_w, plain_rows = w_and_rows()
     assert_allclose(w, plain_w, atol=1e-5)
     assert rows < 0.8 * plain_rows
+
+
+def test_a_ray_may_miss_a_sum_by_rounding_and_be_far_longer_than_its_slope():
+    qp = point_at([0, 0], Factor(np.array([[1e3], [1e3]])), 0, -np.inf, np.inf, [2]).qp
+    assert is_ray(qp, np.array([-1.0, 1]), 1e12 * np.array([1 - 1e-12, -1]))
+
+
+def test_a_ray_is_seen_in_the_step_wherever_it_starts():
+    point = point_at([1e6, 0], Factor(np.array([[1.0], [0]])), [-1e6, -1], -np.inf, np.inf)
+    with pytest.raises(Unbounded):
+        next(newton(point, 0))

@@ -86,3 +86,9 @@ def test_smo_descends_at_every_step_and_stops_by_itself_within_tol(ends):
 @pytest.mark.parametrize(("grad", "ends"), [([0, 0.25], [2]), ([0, 0.25], [])])
 def test_a_gain_of_exactly_tol_is_left_alone(grad, ends):
     assert not list(smo(sloping([0.5, 0.5], grad, ends=ends), 0.25))
+
+
+def test_a_large_gain_over_the_distance_between_zero_rows_does_not_overflow():
+    point = point_at([0, 0], np.zeros((2, 2)), 0)
+    point.grad = point.grad.astype(np.float32)
+    assert 1e20 / float(partner_distances(point, slice(0, 2))(0).min()) < 1e30
