@@ -5,34 +5,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm.qp.cache import cached
-from minisvm.qp.matrices import Matrix
 
 from .points import bowl
+from .watched import Watched
 
 N = 16
 ARRAY, ROW = bowl(N).qp.Q.dense(), 8 * N / 2**20  # The size of a row, in megabytes.
 
 
-class Watched(Matrix):
-    """Part of ARRAY, with a log of the rows that had to be computed."""
-
-    def __init__(self, index, log):
-        self.index, self.log, self.diagonal = index, log, ARRAY.diagonal()[index]
-
-    def take(self, index):
-        return Watched(self.index[index], self.log)
-
-    def rows(self, index):
-        self.log += self.index[index].tolist()
-        return ARRAY[np.ix_(self.index[index], self.index)]
-
-    def __matmul__(self, x):
-        return x[x != 0] @ self.rows(x != 0)
-
-
 def cache_of(rows):
     log = []
-    Q = cached(Watched(np.arange(N), log), rows * ROW)
+    Q = cached(Watched(ARRAY, log), rows * ROW)
     log.clear()
     return Q, log
 

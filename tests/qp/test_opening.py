@@ -9,27 +9,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from minisvm import SVC, solve_qp
 from minisvm.kernels import rbf
 from minisvm.qp.certificate import kkt_violation
-from minisvm.qp.matrices import Dense
 from minisvm.qp.opening import OnDemand, opening
 from minisvm.qp.smo import smo
 
 from .points import assert_sound, bowl, point_at
 from .strategies import svm_dual
-
-
-class Counted(Dense):
-    """Logs the rows that are asked of it."""
-
-    def __init__(self, array):
-        super().__init__(array)
-        self.log = []
-
-    def rows(self, index):
-        self.log += index.tolist()
-        return super().rows(index)
-
-    def row(self, i):
-        return self.rows(np.array([i]))[0]
+from .watched import Watched
 
 
 def two_clouds(n, d, distance):
@@ -48,7 +33,7 @@ def never(point, tol):
 
 def test_it_finds_what_plain_smo_finds_in_one_step_on_few_rows():
     point, plain = start(8), start(8)
-    counted = Counted(point.qp.Q.dense())
+    counted = Watched(point.qp.Q.dense(), [])
     trial = replace(point, qp=replace(point.qp, Q=counted))
     assert len(list(opening(never, 256, trial, 1e-8))) == 1 < len(list(smo(plain, 1e-8)))
     assert kkt_violation(point) <= 1e-8 and len(counted.log) < 150
@@ -75,7 +60,7 @@ def test_a_start_that_has_many_variables_in_use_goes_straight_to_the_next_solver
 
 def test_rows_on_demand_are_the_true_entries_and_each_is_computed_once():
     array, rng = bowl(30).qp.Q.dense(), np.random.default_rng(0)
-    Q = OnDemand(counted := Counted(array))
+    Q = OnDemand(counted := Watched(array, []))
     counted.log.clear()
     for i in rng.integers(30, size=20).tolist():
         index, x = rng.permutation(30)[:3], rng.normal(size=30) * (rng.random(30) < 0.1)
