@@ -28,8 +28,8 @@ def main(names: list[str]) -> None:
         sys.exit("set MINISVM_DATA to the folder of data sets; docs/performance.md lists them")
     warnings.simplefilter("ignore", ConvergenceWarning)  # LIBLINEAR's; minisvm's fits are checked.
     jobs: dict[str, list[Row]] = {}
-    notes = [f"- {blas()}"]
-    print(blas(), flush=True)
+    print(kernels := blas(), flush=True)
+    notes = [f"- {kernels}"]
     for name in names or known:
         for result in known[name]():
             if isinstance(result, Row):
