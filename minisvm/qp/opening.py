@@ -35,7 +35,10 @@ def opening(then: Callable[[Point, float], Steps], few: int, point: Point, tol: 
 
 
 class OnDemand(Matrix):
-    """Computes each row of Q when it is first needed, and keeps it for good."""
+    """Computes each row of Q when it is first needed, and keeps it for good.
+
+    `Cached` could do this too, but with its bookkeeping such fits take a third longer.
+    """
 
     def __init__(self, Q: Matrix) -> None:
         self.Q, self.diagonal, n = Q, Q.diagonal, len(Q.diagonal)
