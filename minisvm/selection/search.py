@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .estimators.checks import (
+from ..estimators.checks import (
     check_labels,
     check_params,
     check_square,
@@ -22,12 +22,12 @@ from .estimators.checks import (
     one_per_row,
     whole,
 )
-from .estimators.folds import assign_folds, take
-from .estimators.sklearn_hooks import warn
-from .kernels.rows import as_rows
-from .kernels.sparse import Rows
-from .qp import ConvergenceWarning
-from .qp.threads import own_threads
+from ..estimators.folds import assign_folds, take
+from ..estimators.sklearn_hooks import warn
+from ..kernels.rows import as_rows
+from ..kernels.sparse import Rows
+from ..qp import ConvergenceWarning
+from ..qp.threads import own_threads
 
 PENALTIES = ("epsilon", "nu", "ridge", "c1", "c2", "C")  # They change the QP but not its kernel.
 Params = dict[str, Any]

@@ -1,0 +1,5 @@
+"""Choosing a model's parameters, and scoring it on rows that it has not seen."""
+
+from .search import CrossValidation, GridSearch, cross_validate, default_grid, grid_search
+
+__all__ = ["CrossValidation", "GridSearch", "cross_validate", "default_grid", "grid_search"]
