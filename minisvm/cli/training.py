@@ -214,7 +214,7 @@ def table(search: GridSearch) -> list[str]:
     """A column for each value of the last parameter, and a row for each setting of the others."""
 
     def short(value: Any) -> str:
-        return value if isinstance(value, str) else f"{value:g}"
+        return f"{value:g}" if isinstance(value, (int, float)) else str(value)
 
     classifier = search.best_model._estimator_type == "classifier"
     measure, style = ("accuracy", ".2%") if classifier else ("R^2", ".4f")

@@ -1,5 +1,6 @@
 """Choosing a model's parameters, and scoring it on rows that it has not seen."""
 
-from .search import CrossValidation, GridSearch, cross_validate, default_grid, grid_search
+from .grids import default_grid
+from .search import CrossValidation, GridSearch, cross_validate, grid_search
 
 __all__ = ["CrossValidation", "GridSearch", "cross_validate", "default_grid", "grid_search"]

@@ -217,7 +217,7 @@ def test_grid_prints_every_score_and_saves_the_best_model(run):
     [
         ("-g auto signs", "C \\ gamma", 8),
         ("-s 3 -t 0 -c 1 targets", "C", 1),
-        ("--twin --c1 2 signs", "c1 \\ c2", 5),
+        ("--twin --c1 2 signs", "ridge c1 \\ c2", 16),
     ],
 )
 def test_grid_holds_what_flags_fix_and_searches_the_rest(run, options, corner, cells):

@@ -19,8 +19,8 @@ from minisvm import (
     grid_search,
 )
 
-from .estimators.common import assert_same, blobs, sample, weights
-from .kernels.plain import patchy, plain_kernel, widen
+from ..estimators.common import assert_same, blobs, sample, weights
+from ..kernels.plain import patchy, plain_kernel, widen
 
 X, y = blobs(k=3, n=45)
 GRID = {"C": [0.01, 1, 30], "gamma": [0.1, 5]}
@@ -118,7 +118,7 @@ def test_a_sweep_starts_each_fit_from_the_one_before(capsys):
 
 @pytest.mark.parametrize(
     ("model", "names"),
-    [(SVC(), ["C", "gamma"]), (NuSVC(), ["nu", "gamma"]), (TwinSVC(), ["c1", "c2"])],
+    [(SVC(), ["C", "gamma"]), (NuSVC(), ["nu", "gamma"]), (TwinSVC(), ["ridge", "c1", "c2"])],
 )
 @pytest.mark.filterwarnings("ignore:.*score NaN")
 def test_the_default_grid_suits_the_model_and_the_units_of_the_data(model, names):

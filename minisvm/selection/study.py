@@ -1,0 +1,179 @@
+"""Fitting many settings on many splits, here or on an executor.
+
+The unit of work is a sweep: one split and one kernel, with every penalty in turn. A sweep prepares
+its rows once, keeps its kernel matrix if that is costly, and starts each fit from the one before.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any, NamedTuple, Union
+
+import numpy as np
+
+from ..estimators.base import Model
+from ..estimators.checks import check_params, whole
+from ..estimators.sklearn_hooks import warn
+from ..kernels.sparse import Rows
+from ..qp import ConvergenceWarning
+from ..qp.threads import own_threads
+from . import bridge
+from .sample import Sample
+from .scoring import Score
+from .splits import Split
+
+PENALTIES = ("epsilon", "nu", "ridge", "c1", "c2", "C")  # They change the QP but not its kernel.
+Params = dict[str, Any]
+Sweep = tuple[int, list[Params]]  # A split, and settings that differ only in their penalties.
+Counter = Callable[[int, int], object]
+
+
+class Fold(NamedTuple):
+    """What one fit says of its test rows."""
+
+    predicted: np.ndarray  # Targets, or places among the classes.
+    output: Any  # What the score needs; the score itself, if a user's scorer needs the model.
+    support: float  # The share of the training rows that are support vectors.
+    short: bool  # Whether the fit ended short of optimal.
+
+
+Outcome = Union[list[Fold], ValueError]  # A setting's folds, or the error that refused a fit.
+
+
+class Study:
+    """A model, its data, the splits and the score: all that a worker needs."""
+
+    def __init__(self, model: Model, sample: Sample, splits: list[Split], score: Score) -> None:
+        self.model = bridge.clone(model)
+        self.sample, self.splits, self.score = sample, splits, score
+        self.tested = np.concatenate([test for _, test in splits])
+
+    def fold_scores(self, folds: list[Fold]) -> np.ndarray:
+        if self.score.needs == "model":
+            return np.array([fold.output for fold in folds])
+        tests = (test for _, test in self.splits)
+        return np.array([self.measure(test, fold.output) for test, fold in zip(tests, folds)])
+
+    def total(self, folds: Outcome) -> float:
+        """The score of all the test rows together.
+
+        Two models' decision values are not on one scale, so their scores are averaged instead,
+        unless no fold has two classes to tell apart.
+        """
+        if isinstance(folds, ValueError):
+            return np.nan
+        if self.score.needs in ("model", "decisions"):
+            scores = self.fold_scores(folds)
+            if not np.isnan(scores).all():
+                return float(np.nanmean(scores))
+        if self.score.needs == "model":
+            return np.nan
+        return self.measure(self.tested, np.concatenate([fold.output for fold in folds]))
+
+    def measure(self, rows: np.ndarray, output: np.ndarray) -> float:
+        return self.score.formula(self.sample.y[rows], output, self.sample.weight[rows])
+
+    def run(
+        self,
+        points: list[Params],
+        executor: Any = None,
+        workers: int | None = None,
+        callback: Counter | None = None,
+    ) -> list[Outcome]:
+        """The outcome of each point. An executor gets one task for each of its workers."""
+        if workers is not None and not whole(workers, 1):
+            raise ValueError(f"workers must be None or a whole number above 0, got {workers!r}")
+        places = [(k, same) for same in self.by_kernel(points) for k in range(len(self.splits))]
+        sweeps = [(k, [points[i] for i in same]) for k, same in places]
+        if executor is None:
+            shares = [slice(i, i + 1) for i in range(len(sweeps))]
+            answers = (self.work(sweeps[share], False) for share in shares)
+        else:
+            count = workers or getattr(executor, "_max_workers", len(self.splits))
+            count = min(count, len(sweeps))
+            shares = [slice(i, None, count) for i in range(count)]
+            futures = [executor.submit(self.work, sweeps[share], count > 1) for share in shares]
+            answers = (future.result() for future in futures)
+        results: dict[tuple[int, int], Any] = {}
+        for share, answer in zip(shares, answers):
+            results.update(zip([(i, k) for k, same in places[share] for i in same], answer))
+            if callback is not None:
+                callback(len(results), len(points) * len(self.splits))
+        outcomes: list[Outcome] = []
+        for i in range(len(points)):
+            folds = [results[i, k] for k in range(len(self.splits))]
+            outcomes.append(next((f for f in folds if isinstance(f, ValueError)), folds))
+        return outcomes
+
+    def by_kernel(self, points: list[Params]) -> list[list[int]]:
+        """The numbers of the points, in lists that can share a sweep."""
+        kernels: dict[str, list[int]] = {}
+        for i, point in enumerate(points):
+            check_params(bridge.clone(self.model, **point).get_params())
+            others = [value for name, value in point.items() if name not in PENALTIES]
+            kernels.setdefault(repr([list(point), others]), []).append(i)
+        return list(kernels.values())
+
+    def work(self, sweeps: list[Sweep], one_of_many: bool) -> list[Fold | ValueError]:
+        """One of many workers takes one core."""
+        with own_threads(1) if one_of_many else nullcontext():
+            return [result for k, points in sweeps for result in self.sweep(k, points)]
+
+    def sweep(self, k: int, points: list[Params]) -> list[Fold | ValueError]:
+        sample, (train, test) = self.sample, self.splits[k]
+        X_train, X_test = sample.inputs(train, test)
+        model = bridge.clone(self.model, **{**points[0], "warm_start": True})
+        data = None
+        results: list[Fold | ValueError] = []
+        for point in points:
+            try:
+                model.set_params(**point)
+                if data is None:
+                    y = sample.labels(sample.y[train])
+                    data = bridge.prepare(model, X_train, y, sample.weight[train])
+                    data.keep_kernel(model.cache_size if len(points) > 1 else 0)
+                bridge.fit_prepared(model, data)
+                predicted, output = self.outputs(model, X_test, test)
+                support = len(model.support_) / len(train)
+                results.append(Fold(predicted, output, support, bool(model.fit_status_)))
+            except ValueError as error:
+                results.append(ValueError(f"{error} (in fold {k + 1})"))
+        return results
+
+    def outputs(self, model: Any, X: Rows, test: np.ndarray) -> tuple[np.ndarray, Any]:
+        sample, needs = self.sample, self.score.needs
+        predicted = model.predict(X)
+        if sample.classes is not None:
+            predicted = np.searchsorted(sample.classes, predicted)
+        if needs == "model":
+            scorer: Callable[..., float] = self.score.formula
+            return predicted, scorer(model, X, sample.labels(sample.y[test]), sample.weight[test])
+        if needs == "predictions" or sample.classes is None:
+            return predicted, predicted
+        values = model.predict_proba(X) if needs == "probabilities" else model.decision_function(X)
+        if values.ndim == 1:
+            values = np.column_stack([-values, values])
+        # A class that the training rows lack has no chance.
+        least = 0.0 if needs == "probabilities" else -np.inf
+        output = np.full((len(X), len(sample.classes)), least)
+        output[:, np.searchsorted(sample.classes, model.classes_)] = values
+        return predicted, output
+
+
+def suited(model: Model, score: Score) -> Model:
+    """A copy of the model that gives what the score needs."""
+    params = model.get_params()
+    if score.needs == "probabilities":
+        if "probability" not in params:
+            raise ValueError(f"{score.title} needs probabilities, which {model!r} does not give")
+        return bridge.clone(model, probability=True)
+    if score.needs == "decisions" and "decision_function_shape" in params:
+        return bridge.clone(model, decision_function_shape="ovr")
+    return bridge.clone(model)
+
+
+def warn_if_short(outcomes: list[Outcome]) -> None:
+    fits = [fold for folds in outcomes if not isinstance(folds, ValueError) for fold in folds]
+    if short := sum(fold.short for fold in fits):
+        warn(f"{short} of {len(fits)} fits ended short of optimal", ConvergenceWarning)
