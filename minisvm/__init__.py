@@ -10,7 +10,7 @@ from .qp import ConvergenceWarning, certify, solve_qp
 if TYPE_CHECKING:
     from .formats.data import read_data
     from .formats.model_file import load, save
-    from .selection import cross_validate, grid_search
+    from .selection import cross_validate, grid_search, tune
 
 __version__ = "0.1.1"
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "read_data",
     "save",
     "solve_qp",
+    "tune",
 ]
 
 # These load on first use, which keeps `import minisvm` nearly as quick as `import numpy`.
@@ -38,6 +39,7 @@ _ON_USE = {
     "save": ".formats.model_file",
     "cross_validate": ".selection",
     "grid_search": ".selection",
+    "tune": ".selection",
     "plot": ".plot",
 }
 

@@ -2,5 +2,14 @@
 
 from .grids import default_grid
 from .search import CrossValidation, GridSearch, cross_validate, grid_search
+from .tuning import Tuning, tune
 
-__all__ = ["CrossValidation", "GridSearch", "cross_validate", "default_grid", "grid_search"]
+__all__ = [
+    "CrossValidation",
+    "GridSearch",
+    "Tuning",
+    "cross_validate",
+    "default_grid",
+    "grid_search",
+    "tune",
+]

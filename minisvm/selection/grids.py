@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..estimators.base import Model
+from ..estimators.robust import middle_and_spread
 from ..estimators.scaling import resolve_gamma
 from . import bridge
 from .sample import Sample
 from .study import Params
 
 WITH_GAMMA = ("rbf", "poly", "sigmoid")
-TRIMMED = 0.005  # The share of values at each end, and at least one, that cannot set a spread.
 
 
 def default_grid(model: Model, X: Any, y: Any) -> dict[str, list[Any]]:
@@ -47,10 +47,8 @@ def target_spread(sample: Sample) -> float:
     """The size of a regression's targets, as a power of 2 that no outlier sets; 1 for classes."""
     if sample.classes is not None:
         return 1.0
-    y = np.sort(sample.y[sample.weight > 0])
-    trimmed = min(1 + int(TRIMMED * len(y)), (len(y) - 1) // 2)
-    spread = y.clip(y[trimmed], y[-1 - trimmed]).std() or y.std() or 1.0
-    return powers(spread, 0, 0)[0]
+    spread = middle_and_spread(sample.y[sample.weight > 0])[1]
+    return powers(spread or 1.0, 0, 0)[0]
 
 
 def penalty_unit(model: Model, sample: Sample) -> float:

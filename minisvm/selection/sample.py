@@ -18,7 +18,7 @@ from ..estimators.checks import (
 )
 from ..estimators.folds import take
 from ..kernels.rows import as_rows
-from ..kernels.sparse import Rows
+from ..kernels.sparse import Rows, SparseRows
 from . import bridge
 from .encoding import Table, table_of
 from .splits import Split, given_splits, group_numbers, seeded_folds
@@ -59,6 +59,11 @@ class Sample:
     @property
     def strata(self) -> np.ndarray:
         return np.zeros(len(self), int) if self.classes is None else self.y
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether X is sparse rows, such as counts of words, whose columns share their units."""
+        return isinstance(self.X, SparseRows)
 
     def labels(self, y: np.ndarray) -> np.ndarray:
         """Some y in the user's terms."""

@@ -49,6 +49,9 @@ class Study:
         self.sample, self.splits, self.score = sample, splits, score
         self.tested = np.concatenate([test for _, test in splits])
 
+    def on(self, splits: slice) -> Study:
+        return Study(self.model, self.sample, self.splits[splits], self.score)
+
     def fold_scores(self, folds: list[Fold]) -> np.ndarray:
         if self.score.needs == "model":
             return np.array([fold.output for fold in folds])

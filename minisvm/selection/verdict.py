@@ -77,10 +77,14 @@ def standard_errors(
     return float(error), float(gain_error)
 
 
+def stands_out(verdict: Verdict, margin: float = SURE) -> bool:
+    """Whether the gain over a constant is more than `margin` standard errors."""
+    return bool(verdict.score - verdict.baseline > margin * np.nan_to_num(verdict.gain_error))
+
+
 def warn_if_no_better(verdict: Verdict, margin: float = SURE) -> None:
-    """Warn unless the gain over a constant is more than `margin` standard errors."""
-    gain = verdict.score - verdict.baseline
-    if gain <= margin * np.nan_to_num(verdict.gain_error):
+    if not stands_out(verdict, margin):
+        gain = verdict.score - verdict.baseline
         warn(
             f"the best model is no better than a constant{', beyond chance' * (gain > 0)}: its "
             f"{verdict.title} is {verdict.shown(verdict.score)}, and always giving the same "

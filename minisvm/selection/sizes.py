@@ -1,0 +1,104 @@
+"""Which rows each stage of tuning uses, so that its time hardly grows with the table."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..estimators.base import Model
+from ..estimators.folds import assign_folds
+from ..estimators.robust import winsorised
+from ..kernels.sparse import SparseRows
+from .encoding import Table
+from .sample import Sample
+from .scoring import SCORES, Score
+from .splits import Split
+from .study import Fold, Params
+
+FEWEST_ROWS = 10
+FEWEST_OF_A_CLASS = 3  # One to set aside, one to test in the search, and one to train on.
+HELD_OUT_PARTS = 5  # One part is set aside,
+MOST_HELD_OUT = 20_000  # or about this many rows, which measure an accuracy to 0.003.
+SEARCH_ROWS = 5000  # A walk on this many takes seconds, and on more it ends in much the same place.
+RARE_SHARE = 0.5  # Of the search's rows, shared out evenly so that no class is too thin to score.
+STRAY_SHARE = 0.0005  # Of the rows at each end, and at least one, that can be outliers,
+STRAY_DISTANCE = 3  # if they lie this many times the range of the others beyond that range.
+MOST_STRAYS = 0.05  # Of a class.
+MOST_WORK = 1e10  # Rows times support vectors: about half a minute's fit on a narrow table.
+COLUMNS_PER_EXP = 50  # A product of this many columns takes as long as the rest of a kernel value.
+BASIS = 1000
+
+
+def stray_rows(sample: Sample) -> np.ndarray:
+    """The few rows that lie so far out that they would decide the fit or the score.
+
+    A target can, and so can a feature unless the kernel is RBF, to which a far row is just unlike
+    the others. Rows that make up much of their class are not outliers but what marks that class.
+    """
+    used = sample.weight > 0
+    columns = [sample.y] if sample.classes is None else []
+    if sample.kernel not in ("rbf", "precomputed") and not isinstance(sample.X, SparseRows):
+        columns += list(sample.X.numbers() if isinstance(sample.X, Table) else sample.X.T)
+    strays = np.zeros(len(sample), bool)
+    for values in columns:
+        known = used & ~np.isnan(values)
+        if known.any():
+            strays[known] |= far_out(values[known])
+    strata = sample.strata
+    few = np.bincount(strata, strays) <= MOST_STRAYS * np.bincount(strata, used)
+    return strays & few[strata]
+
+
+def far_out(values: np.ndarray) -> np.ndarray:
+    kept = winsorised(values, STRAY_SHARE)
+    return (np.abs(values - kept) > STRAY_DISTANCE * np.ptp(kept)) & (np.ptp(kept) > 0)
+
+
+def hold_out(sample: Sample, random_state: Any) -> Split:
+    """The rows for the choice and those set aside, by class and by group like any fold."""
+    used = sample.weight > 0
+    units = used.sum() if sample.groups is None else len(np.unique(sample.groups[used]))
+    if used.sum() < FEWEST_ROWS or units < HELD_OUT_PARTS:
+        got = f"{used.sum()} rows" + f" in {units} groups" * (sample.groups is not None)
+        need = f"{FEWEST_ROWS} rows" + f" in {HELD_OUT_PARTS} groups" * (sample.groups is not None)
+        raise ValueError(f"tuning needs at least {need}, got {got}")
+    counts = np.bincount(sample.strata[used])
+    if sample.classes is not None and np.sum(counts >= FEWEST_OF_A_CLASS) < 2:
+        raise ValueError(
+            f"tuning needs 2 classes of at least {FEWEST_OF_A_CLASS} rows each, "
+            f"got {np.sum(counts >= FEWEST_OF_A_CLASS)}"
+        )
+    parts = min(max(HELD_OUT_PARTS, used.sum() // MOST_HELD_OUT), units)
+    train, test = sample.splits(int(parts), random_state)[-1]  # The last has no largest group.
+    return train[used[train]], test
+
+
+def search_sample(sample: Sample, score: Score, random_state: Any) -> Sample:
+    """At most about SEARCH_ROWS rows. Rare classes get more than their share, at less weight."""
+    if len(sample) <= SEARCH_ROWS:
+        return sample
+    counts = np.bincount(sample.strata)
+    wanted = counts * SEARCH_ROWS / len(sample)
+    if score in SCORES.values():  # A user's function may take no weights.
+        wanted = np.maximum(wanted, RARE_SHARE * SEARCH_ROWS / len(counts))
+    wanted = np.minimum(np.ceil(wanted), counts)
+    rank = assign_folds(sample.strata, len(sample), random_state)  # By class, and then at random.
+    rank -= (np.cumsum(counts) - counts)[sample.strata]
+    part = sample[np.flatnonzero(rank < wanted[sample.strata])]
+    if score not in SCORES.values():
+        return part
+    stands_for = counts[part.strata] / wanted[part.strata]
+    return replace(part, weight=part.weight * stands_for / stands_for.mean())
+
+
+def basis_size(model: Model, sample: Sample, folds: list[Fold]) -> Params:
+    """`max_basis`, if the search's share of support vectors foretells a slow exact fit."""
+    params = model.get_params()
+    if params.get("max_basis", 0) is not None or sample.kernel in ("linear", "precomputed"):
+        return {}
+    columns = len(sample.X.columns) if isinstance(sample.X, Table) else sample.X.shape[1]
+    support = len(sample) * np.mean([fold.support for fold in folds])
+    work = len(sample) * support * (1 + min(columns, 1000) / COLUMNS_PER_EXP)
+    return {"max_basis": BASIS} if work > MOST_WORK else {}
