@@ -115,7 +115,7 @@ def test_it_trains_where_threads_and_processes_cannot_start(python):
         import minisvm as svm
         from minisvm.cli import main
         from minisvm.qp import threads
-        threads.openblas = lambda: (lambda: 4, lambda count: None)  # As if there were four cores.
+        threads.blas = lambda: threads.Blas(lambda: 4, lambda count: None)  # As on four cores.
         """,
         USE,
         """
@@ -123,6 +123,23 @@ def test_it_trains_where_threads_and_processes_cannot_start(python):
         X = np.random.RandomState(0).randn(1500, 30)
         model = svm.SVC().fit(X, X[:, 0] > 0)
         assert model.certificates_[0].optimal and model.score(X, X[:, 0] > 0) > 0.95 and tries
+        """,
+    )
+
+
+@pytest.mark.parametrize("module", ["_ctypes", "concurrent"])
+def test_it_trains_on_a_python_that_was_built_without(python, module):
+    python(
+        ROOT,
+        f"""
+        import numpy as np
+        X = np.random.RandomState(0).randn(1500, 30)
+        for name in list(sys.modules):
+            if name.partition(".")[0] in ("ctypes", "threading", "concurrent"):
+                del sys.modules[name]
+        sys.modules[{module!r}] = None
+        import minisvm
+        assert minisvm.SVC().fit(X, X[:, 0] > 0).score(X, X[:, 0] > 0) > 0.95
         """,
     )
 

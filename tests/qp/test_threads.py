@@ -1,6 +1,11 @@
 """Threads share the work without changing a value, and BLAS starts none of its own meanwhile."""
 
+import os
+import signal
+import sys
 import threading
+import warnings
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -18,7 +23,7 @@ from ..kernels.plain import plain_kernel
 def blas_threads(monkeypatch):
     """Every thread count that BLAS has had, on a machine that seems to have three cores."""
     counts = [3]
-    monkeypatch.setattr(threads, "openblas", lambda: (lambda: counts[-1], counts.append))
+    monkeypatch.setattr(threads, "blas", lambda: threads.Blas(lambda: counts[-1], counts.append))
     return counts
 
 
@@ -63,10 +68,121 @@ def test_large_products_are_right_and_the_same_on_any_number_of_cores(blas_threa
         assert_array_equal(shared, np.append(times(Z, w), combine(x, Z)))
 
 
-@pytest.mark.parametrize("job", [SVC(kernel="linear"), TwinSVC(), solve_qp])
-def test_blas_has_one_thread_during_any_solve(blas_threads, job):
+@pytest.mark.parametrize("model", [SVC(kernel="linear"), TwinSVC()])
+def test_blas_has_one_thread_during_a_large_fit(blas_threads, model):
     """Beside a busy process, its own threads would make a fit thirty times slower."""
     X, seen = np.random.default_rng(0).normal(size=(40_000, 64)), set()
-    arguments = (X[:64].T @ X[:64], X[0], 0, 1) if job is solve_qp else (X, X[:, 0] > X[:, 1] ** 2)
-    getattr(job, "fit", job)(*arguments, callback=lambda progress: seen.add(blas_threads[-1]))
+    model.fit(X, X[:, 0] > X[:, 1] ** 2, callback=lambda progress: seen.add(blas_threads[-1]))
     assert seen == {1} and blas_threads[-1] == 3
+
+
+def test_small_jobs_leave_blas_alone(blas_threads):
+    X = np.random.default_rng(0).normal(size=(1500, 30))
+    large = SVC().fit(X, X[:, 0] > 0)
+    del blas_threads[1:]
+    large.predict(X[:1])
+    SVC().fit(X[:100, :4], X[:100, 0] > 0).predict(X[:100, :4])
+    solve_qp(X.T @ X, X[0], 0, 1)
+    assert blas_threads == [3]
+
+
+def test_a_limit_that_the_user_sets_during_a_job_stands(blas_threads):
+    with threads.own_threads(work=1e9):
+        blas_threads.append(2)
+    assert blas_threads == [3, 1, 2]
+
+
+def test_a_limit_of_one_starts_no_thread_and_is_not_written_back(blas_threads):
+    blas_threads[:] = [1]
+    with threads.own_threads():
+        assert set(threads.share(lambda _: threading.get_ident(), range(9))) == {
+            threading.get_ident()
+        }
+        blas_threads.append(3)  # The user's limit ends.
+    assert blas_threads == [1, 3]
+
+
+def test_with_openmp_each_thread_is_held_and_the_caller_restored(monkeypatch):
+    own, together = threading.local(), threading.Barrier(3, timeout=30)
+    openmp = threads.Blas(lambda: getattr(own, "n", 3), lambda n: setattr(own, "n", n), True)
+    monkeypatch.setattr(threads, "blas", lambda: openmp)
+
+    def count(task):
+        together.wait()
+        return openmp.get()
+
+    assert threads.share(count, range(3)) == [1, 1, 1] and openmp.get() == 3
+
+
+def test_of_overlapping_jobs_one_at_a_time_has_the_threads(blas_threads):
+    step = threading.Barrier(2, timeout=30)
+
+    def second_job():
+        with threads.own_threads(work=1e9):
+            step.wait()
+            step.wait()  # The first has ended.
+            threads.share(abs, [1, 2])
+
+    with threads.own_threads(work=1e9):
+        (thread := threading.Thread(target=second_job)).start()
+        step.wait()
+    step.wait()
+    thread.join()
+    assert blas_threads == [3, 1, 3, 1, 3]
+
+
+def test_ctrl_c_at_any_line_leaves_blas_its_threads(blas_threads):
+    def interrupt(frame, event, arg):
+        nonlocal lines
+        if frame.f_code.co_filename == threads.__file__:
+            lines += event == "line"
+            if lines == at and frame.f_code.co_name != "own_threads":
+                raise KeyboardInterrupt
+            return interrupt
+
+    at, lines, tracer = 0, 0, sys.gettrace()
+    while at <= lines:
+        at, lines = at + 1, 0
+        sys.settrace(interrupt)
+        try:
+            with suppress(KeyboardInterrupt), threads.own_threads(work=1e9):
+                pass
+        finally:
+            sys.settrace(tracer)
+        assert blas_threads[-1] == 3
+    assert at > 10
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("rows", [1, 1500])
+def test_a_child_forked_during_predictions_predicts_with_all_its_threads(monkeypatch, rows):
+    threads.blas()  # As in any program, this is what prepares for forks.
+    count = [3]
+    fake = threads.Blas(lambda: count[0], lambda n: count.__setitem__(0, n))
+    monkeypatch.setattr(threads, "blas", lambda: fake)
+    X = np.random.default_rng(0).normal(size=(1500, 30))
+    model, stop = SVC().fit(X, X[:, 0] > 0), threading.Event()
+    expected = model.predict(X)
+
+    def loop():
+        while not stop.is_set():
+            model.predict(X[:rows])
+
+    def status_of_a_child():
+        if pid := os.fork():
+            return os.waitpid(pid, 0)[1]
+        try:
+            signal.alarm(20)
+            os._exit(0 if np.array_equal(model.predict(X), expected) and count == [3] else 1)
+        finally:
+            os._exit(2)
+
+    (thread := threading.Thread(target=loop)).start()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # Of forking with threads.
+            assert not any(status_of_a_child() for _ in range(10))
+    finally:
+        stop.set()
+        thread.join()
+    assert count == [3]
