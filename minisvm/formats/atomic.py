@@ -7,7 +7,7 @@ import os
 import shutil
 from contextlib import suppress
 
-from .text import FilePath
+from .text import FilePath, Stream
 
 
 def write_whole(path: FilePath, content: bytes) -> None:
@@ -41,6 +41,8 @@ def replace(target: str, content: bytes) -> None:
 
 def check_writable(path: FilePath) -> None:
     """Raise what `write_whole` would, as far as can be told before there is anything to write."""
+    if isinstance(path, Stream):
+        return
     name, target = os.fspath(path), os.path.realpath(path)
     folder = os.path.dirname(target)
     if os.path.isdir(target) or not os.path.basename(name):
@@ -59,10 +61,22 @@ def is_stream(path: FilePath) -> bool:
     return bool(standard_stream(path)) or (os.path.exists(path) and not os.path.isfile(path))
 
 
+def is_file(path: FilePath) -> bool:
+    return os.path.isfile(path.descriptor if isinstance(path, Stream) else path)
+
+
 def standard_stream(path: FilePath) -> int | None:
     """1 or 2, if `path` is the standard output or error."""
-    for descriptor in (1, 2):
-        with suppress(OSError):
-            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
-                return descriptor
-    return None
+    if isinstance(path, Stream):
+        return path.descriptor
+    return next((descriptor for descriptor in (1, 2) if same_file(path, descriptor)), None)
+
+
+def same_file(a: FilePath | int, b: FilePath | int) -> bool:
+    """Whether two paths or descriptors are known to lead to one file."""
+    try:
+        first, second = (os.stat(x.descriptor if isinstance(x, Stream) else x) for x in (a, b))
+    except OSError:
+        return False
+    # Windows gives NUL, consoles and pipes all the inode 0.
+    return first.st_ino != 0 and os.path.samestat(first, second)

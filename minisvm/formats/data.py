@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -12,7 +14,16 @@ import numpy as np
 from ..kernels.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
 from .libsvm_data import is_libsvm, read_libsvm
 from .table import read_table
-from .text import Dataset, FilePath, Layout, text_blocks
+from .text import Dataset, FilePath, Layout, as_text, blocks_of, reading
+
+OTHER_FORMATS = {  # How each starts. As tables, they would get errors that mislead.
+    "an ARFF file": r"(?i)(\s|%.*\n)*@relation\s",
+    "JSON": r'\s*(\[\s*[\[{]|\{\s*")',
+    "a Matrix Market file": "%%MatrixMarket",
+    "HTML or XML": r"(?i)\s*<(\?xml|!doctype|html)",
+    "a LIBSVM model": r"svm_type \w+\s+kernel_type",
+    "a LIBLINEAR model": r"solver_type \w+\s+nr_class",
+}
 
 
 def read_data(
@@ -26,7 +37,7 @@ def read_data(
     text_labels: bool = False,
     drop_unseen: bool = False,
 ) -> tuple[Rows, np.ndarray | None]:
-    """X and y from a LIBSVM file or a table, gzipped or not.
+    """X and y from a LIBSVM file or a table, plain or packed by gzip, bzip2 or xz.
 
     X is a float64 array, or sparse rows for a wide LIBSVM file. y is float64, text, or None if the
     file has no labels. A mistake in the file raises a ValueError that names the line.
@@ -93,8 +104,14 @@ def read_dataset(
         header = False if header is False else None
     like = layout_of(like)
     precomputed = precomputed or like.get("precomputed", False)
-    with text_blocks(path) as blocks:
+    with reading(path) as file, as_text(file) as text:
+        blocks = blocks_of(text)
         head = next(blocks, (1, "\n"))
+        for name, start in OTHER_FORMATS.items():
+            if re.match(start, head[1]):
+                raise ValueError(
+                    f"this is {name}; data must be a table, such as CSV, or LIBSVM rows"
+                )
         blocks = chain([head], blocks)
         if not is_libsvm(head[1], like):
             data = read_table(blocks, like, label, features, header, text_labels)
@@ -104,7 +121,7 @@ def read_dataset(
             data = read_libsvm(blocks, like, label is None, text_labels, precomputed)
         if not len(data.X):
             raise ValueError("there are no rows of data")
-    return data._replace(layout=like or {**data.layout, "precomputed": bool(precomputed)})
+    return replace(data, layout=like or {**data.layout, "precomputed": bool(precomputed)})
 
 
 def layout_of(like: Any) -> Layout:

@@ -22,7 +22,12 @@ def read_labels(
     distinct = list(dict.fromkeys(words))
     if not words or (like and set(distinct) <= {"", "?"}):
         return None, {}
-    values = None if as_text or like.get("text_labels") else finite_numbers(distinct)
+    as_written = as_text or like.get("text_labels")
+    if not as_written and "'" in "".join(distinct):
+        bare = list(map(unquoted, words))
+        if finite_numbers(bare) is not None:
+            words, distinct = bare, list(dict.fromkeys(bare))
+    values = None if as_written else finite_numbers(distinct)
     if values is not None and "_" not in "".join(distinct):
         lost = any(is_rounded(distinct[i]) for i in np.flatnonzero(np.abs(values) >= 2**53))
         padded = re.search(r"(?m)^[+-]?0\d+$", "\n".join(distinct))
@@ -36,6 +41,11 @@ def read_labels(
     composed = {word: unicodedata.normalize("NFC", word) for word in distinct}
     names = sorted(set(composed.values())) if len(distinct) <= MOST_SPELLINGS else []
     return np.array([composed[word] for word in words]), {"text_labels": True, "labels": names}
+
+
+def unquoted(word: str) -> str:
+    """Without the single quotes that Weka and OpenML put round a class."""
+    return word[1:-1] if len(word) > 2 and word[0] == word[-1] == "'" else word
 
 
 def is_rounded(word: str) -> bool:

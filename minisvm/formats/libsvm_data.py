@@ -1,7 +1,7 @@
 """LIBSVM's data format: a row a line, `label index:value index:value ...`.
 
-A block of lines is parsed at once, as an array of bytes. Only a block that fails is read again
-word by word, to name the mistake.
+A block of lines is parsed at once, as an array of bytes. Each rule is tested on all its words
+together, and the place of the first word that breaks it gives the line for the message.
 """
 
 from __future__ import annotations
@@ -9,23 +9,25 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import NoReturn
 
 import numpy as np
 
 from ..kernels.sparse import Rows, SparseRows, dense_unless_wide, ranges
 from .labels import read_labels
-from .text import Block, Dataset, Layout, finite_numbers, is_finite, shown
+from .text import Block, Dataset, Layout, finite_numbers, shown
 
 LARGEST_INDEX = 2**31 - 1  # LIBSVM's own limit.
 MOST_DIGITS = 18  # Of an index, so that int64 cannot overflow.
 SPACE, NEWLINE, COLON, ZERO = b" \n:0"
 PAIR = r"(qid|[-+]?[\d.]+):[^\s:;,]*(,\d+)?"  # Loose, so that a mistake gets this format's message.
+COMMENT = re.compile(r"#(?<![^\W\d]#).*")  # Not after a letter, as in the label C#.
 ROW_START = re.compile(rf"([^\s:;]+\s+)?{PAIR}(\s+{PAIR}(\s|$)|$)")
 
 
 def is_libsvm(text: str, like: Layout) -> bool:
     """Whether the first lines hold index:value pairs. A label alone fits either format."""
-    lines = (line.partition("#")[0].strip() for line in text.split("\n"))
+    lines = (COMMENT.sub("", line).strip() for line in text.split("\n"))
     telling = list(islice(filter(re.compile(r"[\s:;,]").search, lines), 50))
     if not telling:
         return like.get("format") == "libsvm"
@@ -97,10 +99,7 @@ def parse_rows(blocks: Iterable[Block], leading: int) -> tuple[list[str], Sparse
     words: list[str] = []
     arrays: list[list[np.ndarray]] = [[], [], [], []]
     for first, text in blocks:
-        text = without_remarks(text)
-        parsed = parse_block(text, first, leading)
-        if parsed is None:
-            raise ValueError(next(mistakes(text, first, leading)))
+        parsed = parse_block(without_remarks(text), first, leading)
         words += parsed[0]
         for pieces, piece in zip(arrays, parsed[1:]):
             pieces.append(piece)
@@ -110,69 +109,71 @@ def parse_rows(blocks: Iterable[Block], leading: int) -> tuple[list[str], Sparse
 
 
 def without_remarks(text: str) -> str:
-    text = re.sub("#.*", "", text) if "#" in text else text
+    text = COMMENT.sub("", text) if "#" in text else text
     return re.sub(r"(?<!\S)qid:-?\d+(?!\S)", "", text) if "q" in text else text
 
 
-def parse_block(text: str, first: int, leading: int) -> tuple | None:
-    """(leading words, values, indices, pairs in each row, line numbers), or None for a mistake."""
-    chars = np.frombuffer(b" " + text.encode(), np.uint8).copy()
+def parse_block(text: str, first: int, leading: int) -> tuple:
+    """(leading words, values, indices, pairs in each row, line numbers)."""
+    content = b" " + text.encode()
+    chars = np.frombuffer(content, np.uint8).copy()
     blank = (chars == SPACE) | ((chars >= ord("\t")) & (chars <= ord("\r")))
     edges = np.flatnonzero(blank[1:] != blank[:-1]) + 1
     starts, stops = edges[::2], edges[1::2]  # Of every word.
     ends = np.searchsorted(starts, np.flatnonzero(chars == NEWLINE))
     counts = np.diff(ends, prepend=0)
     used = np.flatnonzero(counts)
-    heads = ((ends - counts)[used, None] + np.arange(leading)).ravel()
-    counts = counts[used] - leading
-    colons = np.flatnonzero(chars == COLON)
-    if (counts < 0).any() or len(colons) != counts.sum():
-        return None
-    digits = colons - np.delete(starts, heads)
-    if (digits < 1).any() or (digits > MOST_DIGITS).any() or blank[colons + 1].any():
-        return None
+    firsts, counts = (ends - counts)[used], counts[used] - leading
+    heads = (firsts[:, None] + np.arange(leading)).ravel()
+    opening = f"expected {'a label' if leading == 1 else f'{leading} numbers'} at the start"
+    pair = "expected index:value, with a whole index of at least 0"
+
+    def refuse(place: int, need: str) -> NoReturn:
+        k = np.searchsorted(starts, place, "right") - 1
+        line = first + content.count(b"\n", 0, place)
+        word = shown(content[starts[k] : stops[k]].decode())
+        if k in heads:
+            raise ValueError(f"line {line}: {opening}, got {word}")
+        raise ValueError(f"line {line}, {word}: {need}")
+
+    def require(good: np.ndarray, places: np.ndarray, need: str) -> None:
+        if not good.all():
+            refuse(places[good.argmin()], need)
+
+    require(counts >= 0, starts[firsts], opening)
+    # The k-th colon must lie in the k-th pair, after an index.
+    pairs, colons = np.delete(starts, heads), np.flatnonzero(chars == COLON)
+    n = min(len(pairs), len(colons))
+    digits = colons[:n] - pairs[:n]
+    inside = (digits > 0) & (colons[:n] < np.delete(stops, heads)[:n])
+    require(inside, np.minimum(pairs[:n], colons[:n]), pair)
+    for unmatched in (*pairs[n : n + 1], *colons[n : n + 1]):
+        refuse(unmatched, pair)
 
     # Each part is blanked out once read, which leaves only the values.
-    indices = np.zeros(len(colons), np.int64)
+    indices = np.zeros(n, np.int64)
     chars[colons] = SPACE
-    for power in range(digits.max(initial=0)):
+    for power in range(min(digits.max(initial=0), MOST_DIGITS)):
         inside = digits > power
         places = colons - (power + 1) * inside
         digit = (chars[places] - ZERO) * inside  # Bytes wrap around, so any non-digit exceeds 9.
-        if digit.max() > 9:
-            return None
+        require(digit <= 9, pairs, pair)
         indices += digit.astype(np.int64) * 10**power
         chars[places] = SPACE
+    allowed = (digits <= MOST_DIGITS) & (indices <= LARGEST_INDEX)
+    require(allowed, pairs, f"the largest index allowed is {LARGEST_INDEX}")
+    rising = np.diff(indices, prepend=-1) > 0
+    rising[(np.cumsum(counts) - counts)[counts > 0]] = True  # Each row starts afresh.
+    require(rising, pairs, "indices must increase along a row")
     spans = ranges(starts[heads], stops[heads] + 1)
     words = np.where(blank[spans], np.uint8(SPACE), chars[spans]).tobytes().decode().split(" ")[:-1]
     chars[spans] = SPACE
-    rest = chars.tobytes()
-    values = None if b"_" in rest else finite_numbers(rest.split())
 
-    keys = indices + np.repeat(np.arange(len(used)) * (LARGEST_INDEX + 1), counts)
-    if values is None or indices.max(initial=0) > LARGEST_INDEX or (np.diff(keys) <= 0).any():
-        return None
-    return words, values, indices, counts, first + used
-
-
-def mistakes(text: str, first: int, leading: int) -> Iterator[str]:
-    """The same rules as in `parse_block`, a word at a time."""
-    for line, row in enumerate(text.split("\n"), first):
-        words, previous = [word.decode() for word in row.encode().split()], -1
-        if words and (len(words) < leading or ":" in "".join(words[:leading])):
-            need = "a label" if leading == 1 else f"{leading} numbers"
-            yield f"line {line}: expected {need} at the start, got {shown(row.strip())}"
-        for word in words[leading:]:
-            index, colon, value = word.partition(":")
-            where = f"line {line}, {shown(word)}"
-            if not (colon and index.isascii() and index.isdigit()):
-                yield f"{where}: expected index:value, with a whole index of at least 0"
-            elif len(index) > MOST_DIGITS or int(index) > LARGEST_INDEX:
-                yield f"{where}: the largest index allowed is {LARGEST_INDEX}"
-            elif int(index) <= previous:
-                yield f"{where}: indices must increase, but this follows index {previous}"
-            elif not (value.isascii() and value.isprintable() and is_finite(value)):
-                hint = "; the decimal mark is a dot" if "," in value else ""
-                yield f"{where}: the value is not a finite number{hint}"
-            else:
-                previous = int(index)
+    not_finite = "the value is not a finite number"
+    require(~blank[colons + 1], pairs, not_finite)
+    numbers = chars.tobytes().replace(b"_", b"?").split()  # Python alone reads 1_2 as 12.
+    values = finite_numbers(numbers)
+    if values is None:
+        k = next(k for k, word in enumerate(numbers) if finite_numbers([word]) is None)
+        refuse(pairs[k], not_finite + "; the decimal mark is a dot" * (b"," in numbers[k]))
+    return words, values, indices.astype(np.intp, copy=False), counts, first + used

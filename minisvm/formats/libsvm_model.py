@@ -6,8 +6,8 @@ the earlier class of every pair; we follow scikit-learn, which turns that round 
 
 from __future__ import annotations
 
-import io
-from typing import Any
+from itertools import chain
+from typing import IO, Any
 
 import numpy as np
 
@@ -39,14 +39,19 @@ KERNEL_KEYS = {
 }
 COUNTS = ("degree", "nr_class", "total_sv", "nr_sv")
 KEYS = (*COUNTS, "svm_type", "kernel_type", "gamma", "coef0", "rho", "label", "probA", "probB")
+LONGEST_HEADER_LINE = 2**26  # Characters: rho for 2,000 classes takes 50 million.
+MOST_HEADER_LINES = 1000  # There are a dozen keys, so the rest could only be blank.
 
 
 class Header:
     """The lines above `SV`."""
 
-    def __init__(self, file: io.StringIO) -> None:
+    def __init__(self, file: IO[str]) -> None:
         self.entries: dict[str, tuple[int, list[str]]] = {}
-        for self.length, line in enumerate(file, 1):
+        for self.length in range(1, MOST_HEADER_LINES):
+            line = file.readline(LONGEST_HEADER_LINE)
+            if len(line) == LONGEST_HEADER_LINE:
+                raise ValueError(f"not a model file: line {self.length} is too long")
             key, *words = line.split() or [""]
             if key == "SV" and self.entries:
                 return
@@ -54,6 +59,8 @@ class Header:
                 self.entries[key] = self.length, words
             elif key and self.entries:
                 raise ValueError(f"line {self.length}: unknown or repeated key {shown(key)}")
+            elif key == "solver_type":
+                raise ValueError("this is a LIBLINEAR model; only minisvm's and LIBSVM's are read")
             elif key:
                 break
         if self.entries:
@@ -85,9 +92,8 @@ class Header:
         return np.asarray(values)
 
 
-def parse(content: bytes) -> Fields:
+def parse(file: IO[str]) -> Fields:
     """The fields that a minisvm model file would hold for this model."""
-    file = io.StringIO(content.decode("utf-8-sig", "replace"), newline=None)
     header = Header(file)
     name, kind = header.choice("svm_type", TYPES), header.choice("kernel_type", KERNELS)
     given = {key: header.numbers(key).item() for key in KERNEL_KEYS.get(kind, ())}
@@ -99,8 +105,6 @@ def parse(content: bytes) -> Fields:
     header.require(k >= 2 if classifier else k == 2, "nr_class", "2, or more for a classifier")
     rho = header.numbers("rho", k * (k - 1) // 2)
     coef, rows = read_vectors(file, header, k, m)
-    if not content.rstrip(b" \t").endswith((b"\n", b"\r")):  # Nothing else shows a cut last line.
-        raise ValueError("the last line has no line end: the file is cut short, or else add one")
 
     parameters, order = {"kernel": kind, **given}, np.arange(m)
     arrays = {"dual_coef": coef, "intercept": -rho, "n_support": np.array([m], np.int32)}
@@ -142,11 +146,9 @@ def parse(content: bytes) -> Fields:
     }, arrays
 
 
-def read_vectors(
-    file: io.StringIO, header: Header, k: int, m: int
-) -> tuple[np.ndarray, SparseRows]:
-    below = ((first + header.length, text) for first, text in blocks_of(file))
-    words, rows, lines = parse_rows([(0, "\n"), *below], k - 1)
+def read_vectors(file: IO[str], header: Header, k: int, m: int) -> tuple[np.ndarray, SparseRows]:
+    blocks = blocks_of(file, header.length + 1, need_last_end=True)  # Nothing else shows a cut.
+    words, rows, lines = parse_rows(chain([(0, "\n")], blocks), k - 1)
     header.require(len(rows) == m, "total_sv", f"{len(rows)}, unless the file is cut short")
     if (coef := finite_numbers(words)) is None:
         at = next(i for i, word in enumerate(words) if finite_numbers([word]) is None)
@@ -214,21 +216,26 @@ def to_text(model: Any) -> str:
     check_holds(model, getattr(model, "classes_", None))
     kernel, k = model._kernel, len(model.n_support_)
     rows, coef, counts = vectors_to_write(model)
-    sign = -1 if k == 2 else 1
+    # LIBSVM's values are positive for the first class. Of two, ours are for the later, so it leads.
+    classes = slice(None, None, -1 if k == 2 else 1)
+    if k == 2:
+        order = np.roll(np.arange(len(rows)), counts[1])
+        rows, coef = rows[order], coef[:, order]
     header = {
         "svm_type": [key for key in TYPES if TYPES[key] == type(model).__name__],
         "kernel_type": [key for key in KERNELS if KERNELS[key] == kernel.kind],
         **{key: [getattr(kernel, key)] for key in KERNEL_KEYS.get(kernel.kind, ())},
         "nr_class": [max(k, 2)],
         "total_sv": [len(rows)],
-        "rho": (-sign * model.intercept_).tolist(),
+        "rho": (-model.intercept_).tolist(),
     }
     if k > 1:
-        header.update(label=list(map(int, model.classes_)), probA=model.probA_.tolist())
-        header.update(probB=model.probB_.tolist(), nr_sv=counts.tolist())
+        probB = -model.probB_ if k == 2 else model.probB_
+        header.update(label=list(map(int, model.classes_[classes])), probA=model.probA_.tolist())
+        header.update(probB=probB.tolist(), nr_sv=counts[classes].tolist())
     lines = [[key, *values] for key, values in header.items() if values] + [["SV"]]
     base = 0 if kernel.kind == "precomputed" else getattr(model, "layout_", {}).get("base", 1)
-    for i, weights in enumerate((sign * coef.T).tolist()):
+    for i, weights in enumerate(coef.T.tolist()):
         span = slice(rows.indptr[i], rows.indptr[i + 1])
         entries = dict(zip((rows.indices[span] + base).tolist(), rows.data[span].tolist()))
         if i == 0:  # Zeros at both ends tell a reader where the indices start and stop.

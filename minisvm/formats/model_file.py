@@ -11,7 +11,7 @@ import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -20,9 +20,11 @@ from ..estimators.base import Model
 from . import libsvm_model
 from .atomic import write_whole
 from .model_fields import Fields, assemble, describe
-from .text import FilePath
+from .text import FilePath, as_text, reading
 
 FORMAT, VERSION, HEADER = "minisvm model", 1, "header.json"
+ANY_SIZE = 2**26  # Bytes that any file may unpack to, and how many more for each of its own:
+MOST_GROWTH = 250  # `pack` shrinks even zeros by under 230 times.
 
 
 def save(model: Any, path: FilePath, *, libsvm: bool = False) -> None:
@@ -40,14 +42,14 @@ def save(model: Any, path: FilePath, *, libsvm: bool = False) -> None:
 
 def load(path: FilePath) -> Any:
     """The model in a file that `save` or LIBSVM wrote. Any other file raises a ValueError."""
-    with open(os.fspath(path), "rb") as file:
-        content = file.read()
-    try:
-        fields = unpack(content) if content.startswith(b"PK") else libsvm_model.parse(content)
+    with reading(path) as file:
+        if file.peek(2).startswith(b"PK"):
+            fields = unpack(file if file.seekable() else io.BytesIO(file.read()))
+        else:
+            with as_text(file) as text:
+                fields = libsvm_model.parse(text)
         with damage():
             return assemble(*fields)
-    except ValueError as error:
-        raise ValueError(f"{os.fspath(path)}: {error}") from None
 
 
 def pack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> bytes:
@@ -61,10 +63,14 @@ def pack(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(content: bytes) -> Fields:
+def unpack(file: IO[bytes]) -> Fields:
+    room = ANY_SIZE + MOST_GROWTH * file.seek(0, os.SEEK_END)
     with damage():
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        header = json.loads(archive.read(HEADER)) if HEADER in archive.namelist() else None
+        archive = zipfile.ZipFile(file)
+    if (size := sum(member.file_size for member in archive.infolist())) > room:
+        raise ValueError(f"it would unpack to {size:,} bytes; a model this size has under {room:,}")
+    with damage():
+        header = read_member(archive, HEADER) if HEADER in archive.namelist() else None
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise ValueError("not a model file: it is a zip archive with no minisvm header")
     if header.get("version") != VERSION:
@@ -73,14 +79,22 @@ def unpack(content: bytes) -> Fields:
             f"version {VERSION}; upgrade minisvm"
         )
     with damage():
-        arrays = {
-            # Reading a member to its end is what verifies its checksum.
-            name: np.lib.format.read_array(
-                io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False
-            )
-            for name in header["arrays"]
-        }
-    return header, arrays
+        return header, {name: read_member(archive, f"{name}.npy") for name in {*header["arrays"]}}
+
+
+def read_member(archive: zipfile.ZipFile, name: str) -> Any:
+    """The header or an array."""
+    info = archive.getinfo(name)
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is not packed by deflate")  # zipfile bounds no other method.
+    with archive.open(info) as member:
+        if name == HEADER:
+            content = json.loads(member.read(info.file_size))
+        else:
+            content = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # Reading a member to its end is also what verifies its checksum.
+            raise ValueError(f"{name} goes on after its array")
+    return content
 
 
 @contextmanager

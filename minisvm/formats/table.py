@@ -18,6 +18,7 @@ from .labels import read_labels
 from .text import MISSING, Block, Dataset, Layout, finite_numbers, is_finite, number, shown
 
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
+Skipped = dict[int, tuple[int, int]]  # Just above a line: rows of empty cells, and blank lines.
 
 SAMPLE_ROWS = 100
 BATCH_CELLS = 2**12
@@ -35,7 +36,8 @@ def read_table(
 ) -> Dataset:
     head = list(islice(blocks, 4))
     separator = find_separator(head)
-    rows = split_rows(chain(head, blocks), separator)
+    skipped: Skipped = {}
+    rows = split_rows(chain(head, blocks), separator, skipped)
     sample = list(islice(rows, SAMPLE_ROWS))
     short = len(sample) > 1 and len(sample[0][1]) + 1 == len(sample[1][1]) > 2
     if short and R_START.match(head[0][1]) and not is_data(sample[0][1]):
@@ -81,10 +83,18 @@ def read_table(
         "features": [j + 1 for j in columns],
         "label": None if target is None else target + 1,
     }
-    return Dataset(np.concatenate(blocks_of_X), y, {**layout, **labels}, lines)
+    empty_above = {}
+    start = lines[0] if names else lines[0] + 1  # With no header, the first row starts the table.
+    for line, (empty, blank) in skipped.items():
+        count = empty + blank if width == 1 else empty  # One empty cell is a blank line.
+        if count and line >= start:
+            empty_above[int(lines.searchsorted(line))] = count
+    return Dataset(np.concatenate(blocks_of_X), y, {**layout, **labels}, lines, empty_above)
 
 
-def split_rows(blocks: Iterable[Block], separator: str, strict: bool = True) -> Iterator[Row]:
+def split_rows(
+    blocks: Iterable[Block], separator: str, skipped: Skipped, strict: bool = True
+) -> Iterator[Row]:
     """The rows that are not empty. A space as the separator stands for any run of blanks."""
 
     def lines(block: Block) -> Iterable[str]:
@@ -96,11 +106,18 @@ def split_rows(blocks: Iterable[Block], separator: str, strict: bool = True) -> 
 
     source = chain.from_iterable(map(lines, blocks))
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
+    line, empty, blank = 1, 0, 0
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
+                if empty or blank:
+                    skipped[line] = empty, blank
+                    empty = blank = 0
                 yield line, cells
+            elif len(cells) > 1:
+                empty += 1
+            else:
+                blank += 1
             line = reader.line_num + 1
     except csv.Error as error:
         if strict:
@@ -136,8 +153,8 @@ def usual(counts: Iterable[int]) -> int:
 def find_separator(head: list[Block]) -> str:
     """The one that splits a number off most rows. Commas come late, as they may be decimal."""
     samples = {
-        separator: [cells for _, cells in islice(split_rows(head, separator, False), SAMPLE_ROWS)]
-        for separator in "\t;, "
+        s: [cells for _, cells in islice(split_rows(head, s, {}, strict=False), SAMPLE_ROWS)]
+        for s in "\t;, "
     }
     splits = {s: sum(len(row) > 1 and is_data(row) for row in rows) for s, rows in samples.items()}
     best = max("\t;,", key=splits.__getitem__)

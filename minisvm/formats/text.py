@@ -1,19 +1,19 @@
 """What the readers of text files share: lines, numbers, labels and the result.
 
-A reader's ValueError starts with the place in the file; `text_blocks` adds the file's name.
+A reader's ValueError starts with the place in the file; `reading` adds the file's name.
 """
 
 from __future__ import annotations
 
-import gzip
 import io
 import os
 import re
 import unicodedata
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple, Union
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import IO, Any, Union
 
 import numpy as np
 
@@ -24,44 +24,89 @@ Layout = dict[str, Any]
 Block = tuple[int, str]  # The number of the first line, and whole lines that each end in "\n".
 
 BLOCK_SIZE = 2**17  # Characters: enough to hide NumPy's overhead, few enough to stay in cache.
+LONGEST_LINE = 2**25  # Characters: room for a million features with all their digits.
+LONGEST_BLANK = 2**22  # Characters: four times the rows of a spreadsheet.
 MISSING = {"", "?", "nan", "n/a", "#n/a"}
+PACKERS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d(1AY|\x17rE)", "lzma": rb"\xfd7zXZ"}
 
 
-class Dataset(NamedTuple):
+@dataclass(frozen=True)
+class Dataset:
+    """The rows of a file. It unpacks as `X, y, layout, lines`."""
+
     X: Rows
     y: np.ndarray | None
     layout: Layout  # How the training file was read, in types that JSON can hold.
     lines: np.ndarray  # The line on which each row starts, counted from 1.
+    empty_above: dict[int, int] = field(default_factory=dict)  # Row of X: rows of empty cells.
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.X, self.y, self.layout, self.lines))
+
+
+class Stream(str):
+    """A standard stream in place of a path: Windows has no /dev/stdin."""
+
+    @property
+    def descriptor(self) -> int:
+        return ("stdin", "stdout").index(self)
+
+
+STDIN, STDOUT = Stream("stdin"), Stream("stdout")
 
 
 @contextmanager
-def text_blocks(path: FilePath) -> Iterator[Iterator[Block]]:
-    """A UTF-8 file, gzipped or not, in blocks. Any ValueError inside gets the file's name."""
-    name = os.fspath(path)
-    with open(name, "rb") as raw:
-        source: Any = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-        # Bad bytes are let through as surrogates so that the error can name their line.
-        with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape") as file:
-            try:
-                yield blocks_of(file)
-            except ValueError as error:
-                raise ValueError(f"{name}: {error}") from None
+def reading(path: FilePath) -> Iterator[io.BufferedReader]:
+    """The open file. Any ValueError inside gets the file's name."""
+    source = path.descriptor if isinstance(path, Stream) else os.fspath(path)
+    with open(source, "rb", closefd=not isinstance(path, Stream)) as file:
+        try:
+            yield file
+        except ValueError as error:
+            raise ValueError(f"{os.fspath(path)}: {error}") from None
 
 
-def blocks_of(file: IO[str]) -> Iterator[Block]:
-    first = 1
+@contextmanager
+def as_text(file: io.BufferedReader) -> Iterator[IO[str]]:
+    """UTF-8, unpacked if need be. Bad bytes pass as surrogates, so that their line can be named."""
+    packer = next((name for name, magic in PACKERS.items() if re.match(magic, file.peek(8))), None)
     try:
-        while text := file.read(BLOCK_SIZE) + file.readline():
-            suspect = "\0" in text or not text.isascii()
-            if suspect and (bad := re.search("[\0\udc80-\udcff]", text)):
+        source = import_module(packer).open(file) if packer else file
+    except ImportError:
+        raise ValueError(f"this Python has no {packer} module; unpack the file first") from None
+    with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape") as text:
+        try:
+            yield text
+        except Exception as error:
+            unpacking = type(error).__module__ in ("zlib", "_lzma")
+            if packer and (unpacking or isinstance(error, (EOFError, OSError))):
+                raise ValueError(f"damaged {packer} data ({error})") from None
+            raise
+
+
+def blocks_of(file: IO[str], first: int = 1, need_last_end: bool = False) -> Iterator[Block]:
+    """The text in blocks of whole lines, checked against the limits on its size."""
+    blank = 0
+    while text := file.read(BLOCK_SIZE) + file.readline(LONGEST_LINE):
+        if "\0" in text or not text.isascii():
+            if bad := re.search("[\0\udc80-\udcff]", text):
                 line = first + text.count("\n", 0, bad.start())
                 raise ValueError(f"line {line}: not UTF-8 text; save the file as UTF-8 text or CSV")
-            if suspect:  # Typeset spaces and minus signs, as spreadsheets write them.
-                text = re.sub(r"\u2212(?=[\d.,])", "-", text.replace("\xa0", " "))
-            yield first, text if text.endswith("\n") else text + "\n"
-            first += text.count("\n")
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ValueError(f"line {first} or later: damaged gzip data ({error})") from None
+            # Typeset spaces and minus signs, as spreadsheets write them.
+            text = re.sub(r"\u2212(?=[\d.,])", "-", text.replace("\xa0", " "))
+        following = first + text.count("\n")
+        unended = text[text.rfind("\n") + 1 :]
+        blank = blank + len(text) if text.isspace() else 0
+        if len(unended) >= LONGEST_LINE:
+            raise ValueError(f"line {following}: a line may have under {LONGEST_LINE:,} characters")
+        if blank > LONGEST_BLANK:
+            raise ValueError(f"line {first}: over {LONGEST_BLANK:,} blank characters in a row")
+        if need_last_end and unended.strip():
+            raise ValueError(
+                "the last line has no line end: the file is cut short, or else add one"
+            )
+        yield first, text + "\n" if unended else text
+        first = following
 
 
 def number(word: str) -> float | None:
@@ -92,4 +137,5 @@ def shown(word: str) -> str:
 def folded(word: str) -> str:
     """What remains of a name when letter case, spacing and stray marks are set aside."""
     plain = unicodedata.normalize("NFKC", word).casefold()
-    return " ".join(plain.replace("_", " ").split()).strip("#. ") or plain
+    words = " ".join(plain.replace("_", " ").split())
+    return words.lstrip("# ").rstrip(". ") or plain  # "# name" heads a column, but C# is not C.

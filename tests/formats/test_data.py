@@ -1,8 +1,11 @@
 """What holds for both formats: encodings, labels, `like` and damaged files."""
 
+import bz2
 import gzip
 import json
+import lzma
 import re
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -37,8 +40,8 @@ def refused(path, message, **options):
 @both
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
-def test_line_ends_marks_and_gzip_change_nothing(write, text, end, encoding, pack):
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
+def test_line_ends_marks_and_packing_change_nothing(write, text, end, encoding, pack):
     X, y, layout, lines = read_dataset(write(pack(text[:-1].replace("\n", end).encode(encoding))))
     assert X.dtype == y.dtype == float
     assert X.tolist() == [[0.5, 0, 2], [0, -1000, 0], [4, 5, 6]]
@@ -49,12 +52,13 @@ def test_line_ends_marks_and_gzip_change_nothing(write, text, end, encoding, pac
 
 
 @both
-def test_bad_bytes_and_bad_gzip_are_named(write, text):
+@pytest.mark.parametrize("packer", [gzip, bz2, lzma])
+def test_bad_bytes_and_bad_packing_are_named(write, text, packer):
     refused(write(text.encode().replace(b"e3", b"\xe9")), "line [23]: not UTF-8")
     refused(write(text.encode("utf-16")), "line 1: not UTF-8")
-    packed = gzip.compress(text.encode())
+    packed = packer.compress(text.encode())
     for damaged in (packed[:-9], packed[:-8] + bytes(8), packed[:10] + b"\xff" * 20):
-        refused(write(damaged), "damaged gzip")
+        refused(write(damaged), f"damaged {packer.__name__}")
 
 
 @pytest.mark.parametrize("text", ["", "\n \n", "a,b\n", "# only this\n"])
@@ -149,3 +153,39 @@ def test_a_damaged_file_gives_finite_rows_or_a_one_line_error(write, text, like,
 def test_typeset_minus_signs_and_spaces_are_read_as_plain_ones(write, text):
     X, y = read_data(write(text.replace("-", "\u2212").replace(" ", "\xa0")))
     assert (X[1].tolist(), y[1]) == ([0, -1000, 0], -1)
+
+
+def test_a_python_that_cannot_unpack_a_file_says_so(write, monkeypatch):
+    monkeypatch.setitem(sys.modules, "lzma", None)
+    refused(write(lzma.compress(LIBSVM.encode())), "no lzma module; unpack")
+    assert len(read_data(write(LIBSVM))[0]) == 3
+
+
+@with_labels
+def test_labels_that_differ_by_a_sign_are_different_classes(write, row):
+    labels = ["C", "C#", "C++", "F#", "NET", ".NET"]
+    assert read_data(write("".join(map(row.format, labels))))[1].tolist() == labels
+
+
+@with_labels
+def test_numbers_in_single_quotes_are_numbers(write, row):
+    assert read_data(write("".join(map(row.format, ["'1'", "'-1'", "1"]))))[1].tolist() == [
+        1,
+        -1,
+        1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("% Iris\n\n@RELATION iris\n@ATTRIBUTE a REAL\n@DATA\n1,2,x\n3,4,y\n", "an ARFF file"),
+        ('[{"a": 1, "b": 2},\n {"a": 3, "b": 4}]', "JSON"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n", "a Matrix Market"),
+        ("<!DOCTYPE html>\n<p>404</p>", "HTML"),
+        ("svm_type c_svc\nkernel_type linear\nSV\n1 1:1\n", "a LIBSVM model"),
+        ("solver_type L2R_LR\nnr_class 2\nw\n0.5\n", "a LIBLINEAR model"),
+    ],
+)
+def test_another_format_is_named(write, text, name):
+    refused(write(text), f"this is {name}")

@@ -1,13 +1,14 @@
 # ruff: noqa: F811 (the imported fixture)
+import re
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from minisvm.formats.data import read_data, read_dataset
-from minisvm.formats.libsvm_data import mistakes, parse_block, parse_rows
+from minisvm.formats.libsvm_data import parse_rows
 from minisvm.kernels.sparse import SparseRows, as_sparse
 
 from .test_data import refused, write  # noqa: F401
@@ -33,10 +34,26 @@ def test_written_rows_read_back_equal(write, rows, gap):
     assert list(zip(X.row_of_entry, X.indices, X.data)) == expected
 
 
+def is_row(line, leading):
+    """The grammar, a word at a time."""
+    words = line.encode().split()
+    pairs = [re.fullmatch(rb"(\d+):(-?(\d+\.?\d*|\.\d+))", word) for word in words[leading:]]
+    if not all(pairs) or b":" in b"".join(words[:leading]) or 0 < len(words) < leading:
+        return False
+    indices = [int(pair[1]) for pair in pairs]
+    return indices == sorted(set(indices)) and max(indices, default=0) < 2**31
+
+
+@settings(max_examples=500)
 @given(st.lists(st.sampled_from([*"123 \n:.-_\x1c²", " 1:1", " 2:1", "\n1"])), st.integers(0, 2))
-def test_the_bulk_parser_fails_exactly_where_a_mistake_is_named(pieces, leading):
+def test_a_text_is_refused_exactly_if_a_line_is_wrong_and_one_is_named(pieces, leading):
     text = "".join(pieces) + "\n"
-    assert (parse_block(text, 1, leading) is None) == any(mistakes(text, 1, leading))
+    wrong = [i for i, line in enumerate(text.split("\n"), 1) if not is_row(line, leading)]
+    if wrong:
+        with pytest.raises(ValueError, match=rf"^line ({'|'.join(map(str, wrong))})\b"):
+            parse_rows([(1, text)], leading)
+    else:
+        assert len(parse_rows([(1, text)], leading)[1].data) == text.count(":")
 
 
 def test_rows_may_start_with_several_numbers():

@@ -182,3 +182,18 @@ def test_a_damaged_file_gives_a_working_model_or_a_value_error(read, place, lost
         assert "m: " in str(error) and "\n" not in str(error)
     else:
         assert np.isin(model.predict(X), model.classes_).all()
+
+
+def test_a_liblinear_model_is_named(read):
+    with pytest.raises(ValueError, match="m: this is a LIBLINEAR model"):
+        read("solver_type L2R_LR\nnr_class 2\nlabel 1 -1\nnr_feature 1\nbias -1\nw\n0.5\n")
+
+
+def test_of_two_classes_the_positive_is_written_first(tmp_path):
+    save(
+        SVC(kernel="linear", C=10, tol=1e-10).fit([[1], [3]], [-1, 1]), tmp_path / "m", libsvm=True
+    )
+    header, vectors = (tmp_path / "m").read_text().split("SV\n")
+    assert "\nlabel 1 -1\n" in header
+    written = np.array(vectors.replace("1:", "").split(), float)
+    np.testing.assert_allclose(written, [0.5, 3, -0.5, 1])

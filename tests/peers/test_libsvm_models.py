@@ -106,6 +106,20 @@ def test_both_programs_give_the_same_probabilities(tmp_path, writer, k):
     np.testing.assert_allclose(ours, theirs[:, np.argsort(order)], atol=1e-9 if k == 2 else 5e-3)
 
 
+@pytest.mark.parametrize("flags", ["-t 0", "-t 2 -b 1", "-t 4", "-s 1"])
+@pytest.mark.parametrize("classes", [(-1, 1), (0, 1), (2, 9)])
+def test_libsvms_decision_values_have_the_signs_of_ours(tmp_path, flags, classes):
+    files = Exchange(tmp_path, flags, np.take(classes, LABELS > 4))
+    assert main(["train", "-q", *flags.split(), files.train, files.model]) == 0
+    model = load(files.model)
+    ours = model.decision_function(read_data(files.test, like=model, drop_unseen=True)[0])
+    files.minisvm_writes()
+    files.rows = [{j: v for j, v in row.items() if j < 5 or "4" in flags} for row in files.rows]
+    _, theirs, order = files.libsvm_predicts()
+    assert order == [classes[1], classes[0]]
+    np.testing.assert_allclose(theirs.ravel(), ours, atol=1e-9)
+
+
 @pytest.mark.parametrize("kind", [2, 3])
 def test_probability_lines_that_we_do_not_use_are_skipped(tmp_path, kind):
     files = Exchange(tmp_path, f"-s {kind} -b 1")
@@ -120,4 +134,4 @@ def test_libsvm_gets_a_linear_model_of_unscaled_data_right(tmp_path, data):
     ours = load(model).decision_function(read_data(path)[0])
     assert main(["train", "-q", "-t", "0", "--libsvm", path, model]) == 0
     values = svm.svm_predict(*svm.svm_read_problem(path), svm.svm_load_model(model), "-q")[2]
-    np.testing.assert_allclose(-np.ravel(values), ours, atol=1e-9)
+    np.testing.assert_allclose(np.ravel(values), ours, atol=1e-9)
