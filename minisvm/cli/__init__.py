@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import errno
+import io
 import os
+import stat
 import sys
 import warnings
 from collections.abc import Sequence
 
+from ..formats.text import STDOUT
 from .flags import parse
 from .terminal import tell
 from .training import grid, train
@@ -17,6 +21,7 @@ COMMANDS = {"train": train, "predict": predict, "grid": grid, "plot": plot}
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return the exit status."""
+    write_any_label()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
@@ -30,9 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         tell("interrupted")
         return 130
-    except BrokenPipeError:  # The reader has had enough, as `head` does.
-        return 141
     except OSError as error:
+        if is_closed_pipe(error):  # The reader has had enough, as `head` does.
+            return 141
         tell(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError as error:
         tell(f"out of memory. {error}")
@@ -41,6 +46,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         drop_unwritable_output()
     return 1
+
+
+def write_any_label() -> None:
+    """Redirected output is UTF-8, as files are. Windows would choose a code page of 256 letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Windows reports one as an invalid argument."""
+    if error.errno == errno.EINVAL and error.filename in (None, STDOUT):
+        return stat.S_ISFIFO(os.fstat(STDOUT.descriptor).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def drop_unwritable_output() -> None:

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from .. import __version__
 from ..estimators.checks import RULES
 from ..formats.libsvm_model import KERNELS, TYPES
-from ..formats.text import number
+from ..formats.text import STDIN, STDOUT, number
 from ..qp.plans import SOLVERS
 
 HELP = {
@@ -74,7 +74,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser = Parser(f"minisvm {args.command}", HELP[args.command], add_help=False)
     parser.add_argument("--help", action="help", help="show this text")
     parser.add_argument("-q", "--quiet", action="store_true", help="no summary or progress bar")
-    parser.add_argument("data", metavar="DATA", type=or_dash("/dev/stdin"), help="the data file")
+    parser.add_argument("data", metavar="DATA", type=or_dash(STDIN), help="the data file")
     (add_training if args.command in ("train", "grid") else add_using)(parser, args.command)
     add_table(parser.add_argument_group("tables").add_argument, args.command in ("train", "grid"))
     args = parser.parse_intermixed_args(in_argparse_terms(words[1:]), args)
@@ -97,7 +97,7 @@ def in_argparse_terms(words: list[str]) -> list[str]:
 
 
 def add_training(parser: Parser, command: str) -> None:
-    output = or_dash("/dev/stdout")
+    output = or_dash(STDOUT)
     about = "the file to write (DATA's name and .model, in this folder)"
     parser.add_argument("model", metavar="MODEL", nargs="?", type=output, help=about)
     add = parser.add_argument
@@ -107,7 +107,8 @@ def add_training(parser: Parser, command: str) -> None:
     add("-j", "--jobs", metavar="N", type=at_least(1), default=1, help="processes for folds (1)")
     if command == "grid":
         for flag, name in (("--log2c", "C"), ("--log2g", "gamma")):
-            add(flag, metavar="BEGIN,END,STEP", type=powers, help=f"the powers of 2 for {name}")
+            about = f"the powers of 2 for {name}, or null not to search it"
+            add(flag, metavar="BEGIN,END,STEP", type=powers, help=about)
 
     group = parser.add_argument_group("the model, with defaults in brackets")
     add, either = group.add_argument, group.add_mutually_exclusive_group().add_argument
@@ -122,7 +123,7 @@ def add_training(parser: Parser, command: str) -> None:
 
 
 def add_using(parser: Parser, command: str) -> None:
-    add, output = parser.add_argument, or_dash("/dev/stdout")
+    add, output = parser.add_argument, or_dash(STDOUT)
     add("model", metavar="MODEL", help="a model file from minisvm or LIBSVM")
     if command == "predict":
         add("out", metavar="OUT", nargs="?", type=output, help="the file to write (the screen)")
@@ -191,6 +192,8 @@ def or_dash(stream: str) -> Callable[[str], str]:
 
 
 def powers(word: str) -> list[float]:
+    if word == "null":
+        return []
     ends: list[Any] = [number(part) for part in word.split(",")]
     valid = len(ends) == 3 and None not in ends and all(abs(end) <= 1000 for end in ends)
     steps = (ends[1] - ends[0]) / ends[2] if valid and ends[2] else -1

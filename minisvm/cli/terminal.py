@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from argparse import Namespace
@@ -13,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from ..formats.atomic import check_writable, standard_stream
+from ..formats.atomic import check_writable, is_file, same_file, standard_stream
 from ..formats.data import read_dataset
 from ..formats.text import Dataset
+from ..visible import visible
 
 PATIENCE = 0.5  # Seconds before a progress bar appears.
 AS_FLAGS = {  # The library's advice, in the terms of the command line.
@@ -31,21 +31,21 @@ AS_FLAGS = {  # The library's advice, in the terms of the command line.
 def tell(message: str) -> None:
     for advice, flags in AS_FLAGS.items():
         message = message.replace(advice, flags)
-    print("minisvm:", " ".join(message.splitlines()), file=sys.stderr)
+    print("minisvm:", visible(" ".join(message.splitlines())), file=sys.stderr)
 
 
 def report(args: Namespace, output: str | None, lines: list[str]) -> None:
     """Print a summary, out of the way of an output that goes to the same place."""
     shared = output is None or standard_stream(output) == 1
     if lines and not args.quiet:
-        print(*lines, sep="\n", file=sys.stderr if shared else sys.stdout)
+        print(*map(visible, lines), sep="\n", file=sys.stderr if shared else sys.stdout)
 
 
 def check_output(output: str, *inputs: str) -> None:
     """Refuse now, not after the work."""
     check_writable(output)
-    for path in filter(os.path.isfile, inputs):
-        if os.path.exists(output) and os.path.samefile(output, path):
+    for path in inputs:
+        if same_file(output, path) and is_file(output):
             raise ValueError(f"{output}: writing here would destroy the input {path}")
 
 

@@ -17,12 +17,14 @@ import numpy as np
 
 from .. import estimators
 from ..estimators.checks import check_targets
+from ..estimators.folds import assign_folds, take
 from ..formats.columns import feature_names
 from ..formats.libsvm_model import check_holds
 from ..formats.model_file import save
-from ..formats.text import Dataset, number
+from ..formats.text import Dataset
 from ..qp import Progress
 from ..selection import GridSearch, cross_validate, default_grid, grid_search
+from .classes import check_classes, class_weight
 from .flags import PARAMETERS
 from .terminal import blame, check_output, progress_bar, read, regression_scores, report
 
@@ -39,12 +41,29 @@ def train(args: Namespace) -> None:
 
 def validate(args: Namespace) -> None:
     model, data = prepare(args)
+    if model._estimator_type == "outlier_detector":
+        return validate_one_class(args, model, data)
     with folds(args, data, "cross-validating") as options:
         result = cross_validate(model, data.X, data.y, **options)
     lines = [f"Accuracy = {100 * result.score:g}%"]
     if model._estimator_type == "regressor":
         lines = regression_scores(result.predictions, check_targets(data.y, len(data.X)))
     print(*(f"Cross Validation {line}" for line in lines), sep="\n")
+
+
+def validate_one_class(args: Namespace, model: Any, data: Dataset) -> None:
+    """As in LIBSVM, 1 or -1 is compared with the label. Rows with no label count as inliers."""
+    n = len(data.X)
+    fold, predicted = assign_folds(np.zeros(n), args.folds, 0), np.empty(n)
+    with blame(args.data, data.lines):
+        if args.folds > n:
+            raise ValueError(f"-v must be at most the number of rows, got {args.folds}")
+        for k in range(args.folds):
+            seen, held = np.flatnonzero(fold != k), np.flatnonzero(fold == k)
+            model.fit(take(data.X, seen, seen, model.kernel))
+            predicted[held] = model.predict(take(data.X, held, seen, model.kernel))
+    truth = 1 if data.y is None or data.y.dtype.kind == "U" else data.y
+    print(f"Cross Validation Accuracy = {100 * np.mean(predicted == truth):g}%")
 
 
 def grid(args: Namespace) -> None:
@@ -54,7 +73,8 @@ def grid(args: Namespace) -> None:
         axes: dict[str, Any] = default_grid(model, data.X, data.y)
     ranges = {"C": args.log2c, "c1": args.log2c, "c2": args.log2c, "gamma": args.log2g}
     for name in axes:
-        fixed = [getattr(model, name)] if name in given(args) else None
+        held = name in given(args) or ranges.get(name) == []
+        fixed = [getattr(model, name)] if held else None
         if fixed and ranges.get(name):
             raise ValueError(f"{name} is both fixed by a flag and given a range; drop one")
         axes[name] = fixed or ranges.get(name) or axes[name]
@@ -85,8 +105,8 @@ def prepare(args: Namespace) -> tuple[Any, Dataset]:
         elif value:  # Scripts for LIBSVM pass flags that it too ignores.
             flag = PARAMETERS[key][0].split()[0]
             warn(f"{flag} does not apply to {name}, and is ignored", stacklevel=1)
-    if kind == "outlier_detector" and (args.folds or args.command == "grid"):
-        raise ValueError("a one-class model has no score to cross-validate")
+    if kind == "outlier_detector" and args.command == "grid":
+        raise ValueError("a one-class model has no score to search by")
     data = read(args, precomputed=model.kernel == "precomputed")
     if data.y is None and kind != "outlier_detector":
         raise ValueError(f"{args.data}: there are no labels, and only -s 2 trains without them")
@@ -96,6 +116,8 @@ def prepare(args: Namespace) -> tuple[Any, Dataset]:
             f"{args.data}: the last column does not look like labels; use --no-label if it is a "
             "feature, or --label -1 to leave it out"
         )
+    if kind == "classifier":
+        check_classes(args, data)
     if model.gamma == "auto" and data.layout.get("base") == 0:
         model.gamma = 1 / max(data.X.shape[1] - 1, 1)  # LIBSVM does not count index 0.
     if args.weight and kind == "classifier":
@@ -107,19 +129,6 @@ def prepare(args: Namespace) -> tuple[Any, Dataset]:
         if (columns := data.layout.get("features")) and columns != [*range(1, len(columns) + 1)]:
             warn("LIBSVM's format keeps no columns: give predict the same flags", stacklevel=1)
     return model, data
-
-
-def class_weight(pairs: list[list[str]], y: Any) -> dict[Any, float]:
-    weights, labels = {}, set(y.tolist())
-    for word, factor in pairs:
-        label, weight = word if y.dtype.kind == "U" else number(word), number(factor)
-        if weight is None or not 0 <= weight < math.inf:
-            raise ValueError(f"-w{word} must be a finite number of at least 0, got {factor!r}")
-        if label in labels:
-            weights[label] = weight
-        else:
-            warn(f"-w{word} is ignored: no row has the label {word}", stacklevel=1)
-    return weights
 
 
 def follower(draw: Callable[[float, float], None], model: Any, data: Dataset) -> Any:

@@ -12,11 +12,12 @@ import numpy as np
 
 from .. import plot as pictures
 from ..estimators.checks import check_targets
-from ..formats.atomic import write_whole
+from ..formats.atomic import standard_stream, write_whole
 from ..formats.columns import Header
 from ..formats.model_file import load
 from ..formats.text import Dataset, Layout, number
 from ..qp.threads import cut
+from ..visible import visible
 from .terminal import blame, check_output, progress_bar, read, regression_scores, report
 
 BATCH = 8192  # Rows between two looks at the progress bar.
@@ -46,19 +47,24 @@ def predict(args: Namespace) -> None:
     with blame(args.data, data.lines):
         lines = scores(model, predicted, data.y)
 
-    text, words = io.StringIO(), spell(model, predicted)
+    heading, answers = "", spell(model, predicted)
     if args.probability:  # The writer quotes a label that has a space in it.
+        text = io.StringIO()
         writer = csv.writer(text, delimiter=" ", lineterminator="\n")
         writer.writerow(["labels", *spell(model, model.classes_)])
         writer.writerows(
-            [word, *(f"{p:g}" for p in row)] for word, row in zip(words, values.tolist())
+            [word, *(f"{p:g}" for p in row)] for word, row in zip(answers, values.tolist())
         )
-    else:
-        text.writelines(word + "\n" for word in words)
+        heading, *answers = text.getvalue().split("\n")[:-1]
+    for row, count in data.empty_above.items():  # So that the output lines up with the table.
+        answers[row] = "\n" * count + answers[row]
+    output = "\n".join([heading, *answers, ""] if heading else [*answers, ""])
+    if args.out is None or standard_stream(args.out):
+        output = visible(output)
     if args.out is None:
-        print(text.getvalue(), end="", flush=True)
+        print(output, end="", flush=True)
     else:
-        write_whole(args.out, text.getvalue().encode())
+        write_whole(args.out, output.encode())
     report(args, args.out, lines)
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ..visible import visible
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -35,4 +37,4 @@ def mark(k: int) -> dict[str, Any]:
 
 def plain(text: object) -> str:
     """Between two dollar signs, matplotlib would read a formula."""
-    return str(text).replace("$", r"\$")
+    return visible(str(text)).replace("$", r"\$")

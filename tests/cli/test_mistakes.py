@@ -35,7 +35,8 @@ ROOT = str(Path(minisvm.__file__).parents[1])
         ("train -v 46 signs", "signs: .*number of rows, got 46"),
         ("train -w1 1,5 signs", "-w1 must be a finite number.*'1,5'"),
         ("train --twin -s 1 signs", "not allowed with argument --twin"),
-        ("train -s 2 -v 2 signs", "no score to cross-validate"),
+        ("grid -s 2 signs", "no score to search by"),
+        ("train -s 2 -v 46 signs", "signs: .*number of rows, got 46"),
         ("train --no-label signs", "signs: there are no labels"),
         ("train --label colour pets.csv", "pets.csv: .*named 'colour'"),
         ("train --label 1 pets.csv", "pets.csv: line 2, column 4 .*use --label, --features or --h"),
@@ -167,7 +168,7 @@ def test_training_needs_no_standard_output(run, monkeypatch):
 def python_m(command, **streams):
     return subprocess.run(
         [sys.executable, "-m", "minisvm", *command.split()],
-        env={**os.environ, "PYTHONPATH": ROOT},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join([ROOT, "."])},
         stderr=subprocess.PIPE,
         **streams,
     )

@@ -20,7 +20,9 @@ def right(result):
 
 def test_every_training_file_gives_a_certified_model(run, data):
     paths = [path for folder in ("libsvm", "sdu", "csv") for path in (data / folder).iterdir()]
-    paths = [path for path in paths if not re.search(r"^test|^penguins|\.t(\.gz)?$", path.name)]
+    # Test files, and tables with words or gaps among their features.
+    skip = r"^test|\.t(\.gz)?$|^(penguins|titanic|default|house-prices)"
+    paths = [path for path in paths if not re.search(skip, path.name)]
     assert len(paths) >= 24
     for path in paths:
         assert not run(f"train {FLAGS.get(path.name, '')} '{path}' m").err, path
