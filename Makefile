@@ -12,7 +12,7 @@ define run
 endef
 , := ,
 
-.PHONY: demo test examples bench mutants
+.PHONY: demo test examples bench mutants platforms
 
 demo:
 	$(call run,numpy,-e .,-m scripts.demo)
@@ -28,3 +28,6 @@ bench:
 
 mutants:
 	$(call run,numpy$(,)pytest$(,)hypothesis,-e ".[test]",-m scripts.mutants $(ARGS))
+
+platforms:
+	$(call run,numpy,-e .,-m scripts.platforms $(ARGS))

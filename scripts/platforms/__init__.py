@@ -1,0 +1,1 @@
+"""Running the tests on other platforms: `make platforms`."""
