@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from .lacking import pytest_configure, pytest_runtest_setup  # noqa: F401 (hooks)
+
 # HYPOTHESIS_PROFILE=search looks longer, at random; make each failure that it finds an @example.
 relaxed = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=40, **relaxed)

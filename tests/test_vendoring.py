@@ -36,7 +36,7 @@ def only_numpy(tmp_path_factory):
     folder, site = tmp_path_factory.mktemp("site"), Path(np.__file__).parents[1]
     for name in ("numpy", "numpy.libs"):
         if (site / name).exists():
-            (folder / name).symlink_to(site / name)
+            (copy if sys.platform == "win32" else os.symlink)(site / name, folder / name)
     return folder
 
 

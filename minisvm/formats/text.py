@@ -5,6 +5,7 @@ A reader's ValueError starts with the place in the file; `reading` adds the file
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import re
@@ -59,6 +60,8 @@ STDIN, STDOUT = Stream("stdin"), Stream("stdout")
 def reading(path: FilePath) -> Iterator[io.BufferedReader]:
     """The open file. Any ValueError inside gets the file's name."""
     source = path.descriptor if isinstance(path, Stream) else os.fspath(path)
+    if os.path.isdir(source):  # Windows would say that permission is denied.
+        raise OSError(errno.EISDIR, "Is a directory", source)
     with open(source, "rb", closefd=not isinstance(path, Stream)) as file:
         try:
             yield file

@@ -19,7 +19,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ class Blas(NamedTuple):
 
     get: Callable[[], int]
     set: Callable[[int], object]
-    per_thread: bool = False  # OpenMP keeps a count for each thread that calls it.
+    per_thread: bool = False  # OpenMP and MKL keep a count for each thread that calls it.
 
 
 @dataclass
@@ -57,8 +57,8 @@ def blas() -> Blas:
         os.register_at_fork(after_in_child=forget_other_threads)
     with suppress(ImportError, OSError, KeyError, AttributeError):
         for library in libraries():
-            if hasattr(library, "MKL_Set_Num_Threads"):
-                return Blas(library.MKL_Get_Max_Threads, library.MKL_Set_Num_Threads)
+            if hasattr(library, "MKL_Get_Max_Threads"):
+                return Blas(library.MKL_Get_Max_Threads, partial(set_mkl, library), True)
             for name in (f"{a}openblas_%s{z}" for a in ("scipy_", "") for z in ("64_", "")):
                 if not hasattr(library, name % "get_parallel"):
                     continue
@@ -68,6 +68,13 @@ def blas() -> Blas:
     return Blas(lambda: 1, lambda count: None)
 
 
+def set_mkl(mkl: Any, count: int) -> None:
+    """A thread's own count would outrank the user's later limits, so keep one only if need be."""
+    mkl.MKL_Set_Num_Threads_Local(0)
+    if mkl.MKL_Get_Max_Threads() != count:
+        mkl.MKL_Set_Num_Threads_Local(count)
+
+
 def libraries() -> Iterator[Any]:
     """Where BLAS's functions may be. Only Windows does not find them through NumPy's module."""
     from ctypes import CDLL
@@ -75,8 +82,13 @@ def libraries() -> Iterator[Any]:
 
     yield CDLL(sys.modules["numpy.linalg._umath_linalg"].__file__)
     package = Path(np.__file__).parent
-    for folder in (package.with_name("numpy.libs"), package / ".libs"):
-        yield from (CDLL(str(path)) for path in folder.glob("*openblas*.dll"))
+    for folder in (
+        package.with_name("numpy.libs"),
+        package / ".libs",
+        Path(sys.prefix, "Library/bin"),
+    ):
+        for path in (*folder.glob("*openblas*.dll"), *folder.glob("mkl_rt*.dll")):
+            yield CDLL(str(path))
 
 
 @contextmanager

@@ -2,9 +2,9 @@
 
 import os
 import re
-import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -105,7 +105,7 @@ def test_a_kernel_that_overflows_leaves_no_model_and_no_output(run):
 def test_a_model_that_cannot_be_saved_is_refused_before_training(
     run, monkeypatch, command, arguments, message
 ):
-    os.symlink("signs", "link")
+    (os.link if sys.platform == "win32" else os.symlink)("signs", "link")
     monkeypatch.setattr(minisvm.estimators.base.Model, "_prepare", None)
     assert message in run.fails(f"{command} {arguments}")
 
@@ -128,7 +128,7 @@ def test_ctrl_c_ends_the_worker_processes(run, monkeypatch):
     workers = []
 
     def interrupted(*args, executor, **options):
-        executor.submit(signal.pause)  # Work that never ends.
+        executor.submit(time.sleep, 3600)
         workers.extend(active_children())
         raise KeyboardInterrupt
 
