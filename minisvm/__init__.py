@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .estimators import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC
+from .estimators import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
 from .estimators.sklearn_hooks import NotFittedError
 from .qp import ConvergenceWarning, certify, solve_qp
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .formats.model_file import load, save
     from .selection import cross_validate, grid_search, tune
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 __all__ = [
     "SVC",
     "SVR",
@@ -22,6 +22,7 @@ __all__ = [
     "NuSVR",
     "OneClassSVM",
     "TwinSVC",
+    "TwinSVR",
     "certify",
     "cross_validate",
     "grid_search",

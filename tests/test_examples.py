@@ -54,7 +54,7 @@ def test_twin_svm_and_svm_reach_their_accuracies(twin_svm, name, scores):
 
 def test_the_twin_dual_by_hand_gives_the_estimators_planes(twin_svm):
     X, y = twin_svm.data_sets()["overlapping"]
-    planes, twin = twin_svm.planes_by_hand(X, y), TwinSVC(tol=1e-9).fit(X, y)
+    planes, twin = twin_svm.planes_by_hand(X, y), TwinSVC(ridge=0, tol=1e-9).fit(X, y)
     assert planes[0, :2].round(5).tolist() == [-0.34994, -0.37171]
     assert planes == pytest.approx(np.column_stack([twin.coef_, twin.intercept_]), abs=1e-8)
 

@@ -3,6 +3,8 @@
 import io
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,8 @@ from minisvm.kernels.sparse import SparseRows
 
 pytest.importorskip("matplotlib", reason="pictures need matplotlib")
 from matplotlib.figure import Figure
+
+OLD_TWIN = Path(__file__).parent / "formats/fixtures/v1-TwinSVC-rbf.model"
 
 
 @pytest.fixture
@@ -171,7 +175,7 @@ def test_what_cannot_be_drawn_is_refused_with_the_reason(ax):
         "not fitted": lambda: plot.decision_boundary(SVC(), X, y, ax),
         "has only 1": lambda: plot.decision_boundary(SVC().fit(X[:, :1], y), X[:, :1], y, ax),
         "precomputed": lambda: plot.decision_boundary(SVC("precomputed").fit(X @ X.T, y), X, y, ax),
-        "its basis": lambda: plot.multipliers(TwinSVC("rbf").fit(X, y), ax),
+        "its basis": lambda: plot.multipliers(load(OLD_TWIN), ax),
         "history must": lambda: plot.convergence([], ax),
         "params must": lambda: plot.heat_map(grid_search(SVC(), X, y, {"C": [1]}), ax, "nu"),
     }.items():
@@ -183,7 +187,7 @@ def test_users_text_stays_text(ax):
     X, y = clouds()
     labels = np.array(["$\\nonsense$", "_hidden"])[y]
     model = SVC().fit(X, labels)
-    model.feature_names_in_ = np.array(["$x^$", "_y"], object)
+    model.fitted_ = replace(model.fitted_, feature_names=("$x^$", "_y"))
     plot.decision_boundary(model, X, labels, ax)
     ax.figure.savefig(io.BytesIO(), dpi=20)  # Either bad formula would raise here.
     assert entries(ax)[:2] == [r"class \$\nonsense\$", "class _hidden"]

@@ -12,7 +12,7 @@ from .. import __version__
 from ..estimators.checks import RULES
 from ..formats.libsvm_model import KERNELS, TYPES
 from ..formats.text import STDIN, STDOUT, number
-from ..qp.plans import SOLVERS
+from ..qp.solve import SOLVER_NAMES
 
 HELP = {
     "train": """Train a model on a LIBSVM file or a table, and save it.
@@ -42,12 +42,13 @@ PARAMETERS = {  # An estimator's parameter: its flags and its help.
     "epsilon": ("-p --epsilon", "the half-width of the tube, for -s 3 (0.1)"),
     "c1": ("--c1", "a Twin SVM's penalty for the earlier class's plane (-c)"),
     "c2": ("--c2", "and for the later class's plane (-c)"),
-    "ridge": ("--ridge", "of a Twin SVM (negligible if linear, or else 1)"),
+    "ridge": ("--ridge", "of a Twin SVM (set from the data if linear, or else 1)"),
+    "rule": ("--rule", "of a Twin SVM: value for the smaller |f|, or distance for |f|/|w| (value)"),
     "cache_size": ("-m --cache-size", "in MB (200)"),
     "tol": ("-e --tol", "the largest KKT violation to allow (0.001)"),
     "shrinking": ("-h --shrinking", "0 or 1 (1)"),
     "probability": ("-b --probability", "1 to fit a classifier's probabilities (0)"),
-    "solver": ("--solver", f"{', '.join(SOLVERS)} (auto)"),
+    "solver": ("--solver", f"{', '.join(SOLVER_NAMES)} (auto)"),
     "max_iter": ("--max-iter", "the most steps for each problem (no limit)"),
 }
 MOST_POWERS = 1000
@@ -111,9 +112,9 @@ def add_training(parser: Parser, command: str) -> None:
             add(flag, metavar="BEGIN,END,STEP", type=powers, help=about)
 
     group = parser.add_argument_group("the model, with defaults in brackets")
-    add, either = group.add_argument, group.add_mutually_exclusive_group().add_argument
-    either("-s", "--type", type=one_of(TYPES), help=f"{listed(TYPES)} (0)")
-    either("--twin", action="store_true", help="a Twin SVM classifier")
+    add = group.add_argument
+    add("-s", "--type", type=one_of(TYPES), help=f"{listed(TYPES)} (0)")
+    add("--twin", action="store_true", help="a Twin SVM classifier, or with -s 3 a Twin SVR")
     add("-t", "--kernel", type=one_of(KERNELS), help=f"{listed(KERNELS)} (2; 0 with --twin)")
     add("--scale", action="store_true", help="map each feature onto [-1, 1], now and in predict")
     about = "multiply a class's penalty by W; also written -wLABEL W"

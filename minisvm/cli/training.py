@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 from warnings import warn
 
@@ -41,12 +42,12 @@ def train(args: Namespace) -> None:
 
 def validate(args: Namespace) -> None:
     model, data = prepare(args)
-    if model._estimator_type == "outlier_detector":
+    if model.task == "outlier_detector":
         return validate_one_class(args, model, data)
     with folds(args, data, "cross-validating") as options:
         result = cross_validate(model, data.X, data.y, **options)
     lines = [f"Accuracy = {100 * result.score:g}%"]
-    if model._estimator_type == "regressor":
+    if model.task == "regressor":
         lines = regression_scores(result.predictions, check_targets(data.y, len(data.X)))
     print(*(f"Cross Validation {line}" for line in lines), sep="\n")
 
@@ -97,8 +98,10 @@ def given(args: Namespace) -> dict[str, Any]:
 
 def prepare(args: Namespace) -> tuple[Any, Dataset]:
     """The unfitted model and its data."""
-    model = getattr(estimators, "TwinSVC" if args.twin else args.type or "SVC")(scale=args.scale)
-    kind, name = model._estimator_type, type(model).__name__
+    if args.twin and args.type not in (None, "SVC", "SVR"):
+        raise ValueError("--twin goes with -s 0, for classes, or -s 3, for regression")
+    model = getattr(estimators, "Twin" * args.twin + (args.type or "SVC"))(scale=args.scale)
+    kind, name = model.task, type(model).__name__
     for key, value in given(args).items():
         if key in model.get_params():
             model.set_params(**{key: value})
@@ -133,7 +136,7 @@ def prepare(args: Namespace) -> tuple[Any, Dataset]:
 
 def follower(draw: Callable[[float, float], None], model: Any, data: Dataset) -> Any:
     """A callback for `fit`. The violation falls about geometrically, so the bar follows its log."""
-    k = len(np.unique(np.asarray(data.y))) if model._estimator_type == "classifier" else 2
+    k = len(np.unique(np.asarray(data.y))) if model.task == "classifier" else 2
     total = k * (k - 1) // (1 if isinstance(model, estimators.TwinSVC) else 2)
     done, furthest, share = -1, 0.0, 0.0
 
@@ -185,7 +188,7 @@ def finish(args: Namespace, model: Any, data: Dataset, lines: list[str]) -> None
     """Save before printing, so that a closed pipe cannot cost the model."""
     model.layout_ = data.layout
     if names := feature_names(data.layout):
-        model.feature_names_in_ = np.array(names, object)
+        model.fitted_ = replace(model.fitted_, feature_names=tuple(names))
     save(model, args.model, libsvm=args.libsvm)
     report(args, args.model, [*lines, *summary(model), f"Saved to {args.model}"])
 
@@ -207,7 +210,7 @@ def summary(model: Any) -> list[str]:
     verdict += f", KKT violation {worst.kkt_violation:.3g} (tol {worst.tol:.3g})"
     if gaps := [proof.duality_gap for proof in proofs if proof.duality_gap is not None]:
         verdict += f", duality gap {max(gaps):.3g}"
-    basis = isinstance(model, estimators.TwinSVC) and model.kernel != "linear"
+    basis = model.fitted_.has_basis
     gamma = f", gamma {model.gamma_:g}" if model.gamma_ else ""
     return [
         f"Data: {data}",
@@ -225,7 +228,7 @@ def table(search: GridSearch) -> list[str]:
     def short(value: Any) -> str:
         return f"{value:g}" if isinstance(value, (int, float)) else str(value)
 
-    classifier = search.best_model._estimator_type == "classifier"
+    classifier = search.best_model.task == "classifier"
     measure, style = ("accuracy", ".2%") if classifier else ("R^2", ".4f")
     *others, last = search.grid
     rows = [[" ".join([*others, "\\"] * bool(others) + [last]), *map(short, search.grid[last])]]

@@ -6,17 +6,19 @@ import csv
 import io
 import os
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .. import plot as pictures
 from ..estimators.checks import check_targets
+from ..estimators.classifier import least_costly
 from ..formats.atomic import standard_stream, write_whole
 from ..formats.columns import Header
 from ..formats.model_file import load
 from ..formats.text import Dataset, Layout, number
-from ..qp.threads import cut
+from ..qp.arrays import cut
 from ..visible import visible
 from .terminal import blame, check_output, progress_bar, read, regression_scores, report
 
@@ -27,7 +29,8 @@ def model_and_data(args: Namespace) -> tuple[Any, Dataset]:
     if args.out is not None:
         check_output(args.out, args.data, args.model)
     model = load(args.model)
-    model._any_width = True  # The reader puts features that training never saw after the others.
+    # The reader puts features that training never saw after the others.
+    model.fitted_ = replace(model.fitted_, any_width=True)
     return model, read(args, like=model)
 
 
@@ -43,7 +46,7 @@ def predict(args: Namespace) -> None:
             if draw:
                 draw(rows.stop, len(data.X))
     values = np.concatenate(parts)
-    predicted = model.classes_[values.argmax(axis=1)] if args.probability else values
+    predicted = model.classes_[least_costly(model.fitted_, values)] if args.probability else values
     with blame(args.data, data.lines):
         lines = scores(model, predicted, data.y)
 
@@ -78,7 +81,7 @@ def spell(model: Any, values: np.ndarray) -> list[str]:
 
 
 def scores(model: Any, predicted: np.ndarray, y: np.ndarray | None) -> list[str]:
-    kind, n, lines = model._estimator_type, len(predicted), []
+    kind, n, lines = model.task, len(predicted), []
     if kind == "outlier_detector":
         lines = [f"Outliers = {100 * np.mean(predicted < 0):g}% ({(predicted < 0).sum()}/{n})"]
         y = y if y is not None and set(y.tolist()) <= {-1, 1} else None
@@ -103,11 +106,11 @@ def plot(args: Namespace) -> None:
     suffix = os.path.splitext(args.out)[1][1:].lower() or "png"
     if suffix not in figure.canvas.get_supported_filetypes():
         raise ValueError(f"{args.out}: .{suffix} is not a picture format; use .png, .svg or .pdf")
-    regressor = model._estimator_type == "regressor"
+    regressor = model.task == "regressor"
     if regressor and not model.certificates_:
         raise ValueError(f"{args.model}: a LIBSVM model does not keep the width of its tube")
     with blame(args.data, data.lines):
-        if data.y is None and model._estimator_type != "outlier_detector":
+        if data.y is None and model.task != "outlier_detector":
             raise ValueError("there are no labels to draw")
         columns, titles = pick(args.columns, 1 if regressor else 2, data.layout)
         draw = pictures.tube if regressor else pictures.decision_boundary

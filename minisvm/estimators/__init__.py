@@ -1,8 +1,9 @@
-"""The six models, with `fit` and `predict`."""
+"""The models, with `fit` and `predict`."""
 
 from .classifiers import SVC, NuSVC
 from .one_class import OneClassSVM
 from .regressors import SVR, NuSVR
 from .twin import TwinSVC
+from .twin_svr import TwinSVR
 
-__all__ = ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM", "TwinSVC"]
+__all__ = ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM", "TwinSVC", "TwinSVR"]

@@ -1,148 +1,131 @@
-"""What all six models share: their parameters, the steps of `fit`, and their fitted attributes."""
+"""What every model shares: a fitted record, the attributes that show it, and the way to predict."""
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from ..formulations.machine import Machine
 from ..kernels.rows import as_rows
-from ..kernels.sparse import Rows
-from ..qp.plans import Options
-from ..qp.progress import Callback
-from ..qp.solve import ConvergenceWarning, shortfall
-from ..qp.threads import own_threads
-from .checks import check_columns, check_params, check_weights, column_names
-from .decision import Decision
-from .sklearn_hooks import Hooks, NotFittedError, bridged, warn
-from .training import Solver, TrainingSet
+from .checks import RULES, Rule, check_columns, check_params, column_names
+from .decision import Finish
+from .fitted import Fitted
+from .sklearn_hooks import Hooks, NotFittedError, bridged
 
-Self = TypeVar("Self", bound="Model")
+Self = TypeVar("Self", bound="Estimator")
+ESTIMATORS: dict[str, type[Estimator]] = {}  # Every subclass by name, which is what a file keeps.
 
 
-@dataclass(eq=False, repr=False)
-class Model(Hooks):
-    kernel: str | Callable[..., Any] = "rbf"
-    gamma: str | float = "spread"
-    degree: int = 3
-    coef0: float = 0.0
-    scale: bool = False
-    tol: float = 1e-3
-    solver: str = "auto"
-    selection: str = "second-order"
-    shrinking: bool = True
-    cache_size: float = 200
-    max_iter: int = -1
-    warm_start: bool = False
-    verbose: bool = False
+class NotFitted:
+    """Stands in the class for `fitted_`, until `fit` or `load` gives a model its own."""
 
-    _any_width = False  # True for a model from a LIBSVM file, which does not state its width.
+    def __get__(self, model: Estimator | None, owner: type) -> Any:
+        if model is None:
+            return self
+        raise bridged(NotFittedError)(f"This {owner.__name__} is not fitted yet: call fit first")
 
-    def fit(
-        self: Self,
-        X: Any,
-        y: Any = None,
-        sample_weight: Any = None,
-        *,
-        callback: Callback | None = None,
-    ) -> Self:
-        """Train on X of shape (n, d). `callback` gets a `Progress` after each step of a solver."""
-        draft = copy.copy(self)  # Work on a copy, so that a failure leaves this model whole.
-        for from_a_file in ("layout_", "_any_width"):
-            vars(draft).pop(from_a_file, None)
-        draft._fit_to(draft._prepare(X, y, sample_weight), callback)
-        if short := [c for c in draft.certificates_ if not c.converged]:
-            warn(shortfall(short[0]), ConvergenceWarning)
-        self.__dict__ = draft.__dict__
-        return self
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
-        check_params(self.get_params())
-        vars(self).pop("feature_names_in_", None)
-        if (names := column_names(X)) is not None:
-            self.feature_names_in_ = names
-        X = as_rows(X)
-        return TrainingSet(self, X, *self._targets(y, check_weights(sample_weight, len(X))))
+def shown(name: str) -> Any:
+    """An attribute that is this field of the record, and is absent where the field is None."""
 
-    def _fit_to(self, data: TrainingSet, callback: Callback | None = None) -> None:
-        options = Options(
-            solver=self.solver,
-            tol=self.tol,
-            max_iter=None if self.max_iter == -1 else self.max_iter,
-            shrinking=self.shrinking,
-            second_order=self.selection == "second-order",
-            cache_size=self.cache_size,
-            callback=callback,
-            verbose=self.verbose,
-        )
-        solve = Solver(data, options, getattr(self, "_ends", []) if self.warm_start else [])
-        self._kernel, self._scaling, self._columns = data.kernel, data.scaling, data.columns
-        self.shape_fit_, self.n_features_in_ = data.shape, data.shape[1]
-        with own_threads():
-            machines = self._train(data, solve)
-        self._planes = np.array([m.w for m in machines]) if self.kernel == "linear" else None
-        self.intercept_ = np.array([m.b for m in machines])
-        self.certificates_ = [m.certificate for m in machines]
-        self._ends = solve.ends
-        # scikit-learn's checks take the look that finds a start optimal for an iteration.
-        counts = np.maximum(solve.n_iter, 1).astype(np.int32)
-        self.n_iter_: Any = counts if self._estimator_type == "classifier" else int(counts[0])
-        self._decision = Decision(self)
-        self.fit_status_ = int(not all(c.converged for c in self.certificates_))
+    def get(model: Estimator) -> Any:
+        value = getattr(model.fitted_, name)
+        if value is None:
+            raise AttributeError(f"this {type(model).__name__} has no {name}_")
+        return value.item() if isinstance(value, np.ndarray) and not value.ndim else value
 
-    def _targets(self, y: Any, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The checked targets, and the final weight of each row."""
-        raise NotImplementedError
+    return property(get)
 
-    def _train(self, data: TrainingSet, solve: Solver) -> list[Machine]:
-        """Solve, and call `_keep_support`."""
-        raise NotImplementedError
 
-    def _keep_support(self, data: TrainingSet, coef: np.ndarray, C: Any, k: int = 1) -> None:
-        """Keep the rows with a non-zero column of `coef`, by class and then in the user's order."""
-        distinct = data.distinct
-        coef = distinct.share_out(coef, np.broadcast_to(C, coef.shape))
-        used = np.flatnonzero(coef.any(axis=0))
-        classes = data.y[distinct.owner[used]] if k > 1 else np.zeros(len(used), int)
-        used = used[np.argsort(classes * data.shape[0] + distinct.rows[used])]
-        self.support_, self.dual_coef_ = distinct.rows[used].astype(np.int32), coef[:, used]
-        self.n_support_ = np.bincount(classes, minlength=k).astype(np.int32)
-        precomputed = self.kernel == "precomputed"
-        self.support_vectors_: Rows = (
-            np.empty((0, 0)) if precomputed else data.X[distinct.owner[used]]
+class Estimator(Hooks, ABC):
+    rules: ClassVar[dict[str, Rule]] = RULES  # What each parameter must be.
+
+    def __init_subclass__(cls) -> None:
+        taken = ESTIMATORS.get(cls.__name__)
+        if taken is None or not taken.__module__.startswith(f"{__package__}."):
+            ESTIMATORS[cls.__name__] = cls
+
+    @abstractmethod
+    def fit(self: Self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Set `fitted_`, as the last step, so that a failure leaves the earlier model whole."""
+
+    def check_params(self) -> None:
+        check_params(
+            {name: getattr(self, name) for name in self.rules if hasattr(self, name)}, self.rules
         )
 
-    def _evaluate(self, X: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def evaluate(self, X: Any, finish: Finish) -> np.ndarray:
         """`finish` applied to the outputs f(x), which have one column a machine."""
-        self._require_fit()
-        names, X = column_names(X), as_rows(X)
-        check_columns(self, names, X.shape[1])
-        return self._decision(X, finish)
+        fitted = self.fitted_
+        names = column_names(X)
+        X = as_rows(X, keep_sparse=callable(fitted.kernel.kind))
+        check_columns(type(self).__name__, fitted, names, X.shape[1])
+        return fitted.decision(X, finish)
 
-    def _require_fit(self) -> None:
-        if "_decision" not in vars(self):
-            raise bridged(NotFittedError)(
-                f"This {type(self).__name__} is not fitted yet: call fit first"
-            )
+    fitted_: Fitted = NotFitted()  # type: ignore[assignment]
+    support_ = shown("support")
+    n_support_ = shown("n_support")
+    support_vectors_ = shown("support_vectors")
+    dual_coef_ = shown("dual_coef")
+    n_iter_ = shown("n_iter")
+    shape_fit_ = shown("shape")
+
+    @property
+    def certificates_(self) -> list[Any]:
+        return list(self.fitted_.certificates)
+
+    @property
+    def fit_status_(self) -> int:
+        return int(not all(certificate.converged for certificate in self.fitted_.certificates))
 
     @property
     def gamma_(self) -> float:
         """The number that `gamma` came to; 0 for a kernel that has none."""
-        self._require_fit()
-        return self._kernel.gamma
+        return self.fitted_.kernel.gamma
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.fitted_.shape[1]
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if not self.fitted_.feature_names:
+            raise AttributeError("feature_names_in_ needs training columns that have names")
+        return np.array(self.fitted_.feature_names, object)
+
+    @property
+    def layout_(self) -> dict[str, Any]:
+        if self.fitted_.layout is None:
+            raise AttributeError("layout_ belongs to a model that was trained from a file")
+        return self.fitted_.layout
+
+    @layout_.setter
+    def layout_(self, layout: dict[str, Any]) -> None:
+        self.fitted_ = replace(self.fitted_, layout=layout)
 
     @property
     def coef_(self) -> np.ndarray:
-        """w, one row a machine."""
-        self._require_fit()
-        if self._planes is None:
+        """w, one row a machine, for the user's own columns: f = X @ coef_.T + intercept_."""
+        fitted = self.fitted_
+        if fitted.kernel.kind != "linear" or fitted.planes is None:
             raise AttributeError("coef_ is only available when using a linear kernel")
-        coef = np.zeros((len(self._planes), self.n_features_in_))
-        used = slice(self._planes.shape[1]) if self._columns is None else self._columns
-        coef[:, used] = self._planes
+        coef = np.zeros((len(fitted.planes), fitted.shape[1]))
+        columns = fitted.features.columns
+        coef[:, slice(fitted.planes.shape[1]) if columns is None else columns] = fitted.planes
+        if fitted.scaling is not None:
+            coef[:, fitted.scaling.columns] *= fitted.scaling.factor
         coef.flags.writeable = False
         return coef
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        """b. The record's is for features that may have been shifted."""
+        fitted, scaling = self.fitted_, self.fitted_.scaling
+        b = fitted.intercept
+        if fitted.features.centre is not None:
+            b = b - fitted.planes @ fitted.features.centre
+        if fitted.kernel.kind == "linear" and scaling is not None and scaling.middle is not None:
+            b = b - self.coef_[:, scaling.columns] @ scaling.middle
+        return b

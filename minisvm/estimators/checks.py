@@ -6,16 +6,20 @@ import os
 from collections.abc import Callable
 from math import inf
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..kernels.functions import NAMES
-from ..qp.arrays import as_floats
-from ..qp.plans import SOLVERS
+from ..qp.arrays import RowError, are_missing, as_floats
+from ..qp.solve import SOLVER_NAMES
 from .sklearn_hooks import DataConversionWarning, warn
 
+if TYPE_CHECKING:
+    from .fitted import Fitted
+
 MOST_CLASSES = 2000  # One against one trains a model for each pair: two million of them.
+NO_MISSING_LABEL = "y must have no missing label"
 Rule = tuple[str, Callable[[Any], bool]]
 
 
@@ -37,6 +41,11 @@ def is_class_weight(value: Any) -> bool:
     return value is None or among(value, "balanced")
 
 
+def is_ridge(value: Any) -> bool:
+    each = value if isinstance(value, (tuple, list)) and len(value) == 2 else [value]
+    return value is None or all(number(v) and 0 <= v < inf for v in each)
+
+
 POSITIVE: Rule = "positive and finite", lambda v: number(v) and 0 < v < inf
 FLAG: Rule = "True or False", lambda v: isinstance(v, (Integral, np.bool_)) and v in (0, 1)
 RULES: dict[str, Rule] = {
@@ -52,7 +61,7 @@ RULES: dict[str, Rule] = {
     "coef0": ("a finite number", lambda v: number(v) and abs(v) < inf),
     "cache_size": ("positive", lambda v: number(v) and v > 0),
     "max_iter": ("a whole number, or -1 for no limit", lambda v: v is None or whole(v, -1)),
-    "solver": (f"one of {SOLVERS}", lambda v: among(v, *SOLVERS)),
+    "solver": (f"one of {SOLVER_NAMES}", lambda v: callable(v) or among(v, *SOLVER_NAMES)),
     "selection": (
         "'second-order' or 'first-order'",
         lambda v: among(v, "second-order", "first-order"),
@@ -64,22 +73,22 @@ RULES: dict[str, Rule] = {
         "None, a whole number of at least 0, or a NumPy generator",
         lambda v: v is None or whole(v, 0) or hasattr(v, "permutation"),
     ),
-    "ridge": (
-        "None, or finite and at least 0",
-        lambda v: v is None or (number(v) and 0 <= v < inf),
-    ),
+    "ridge": ("None, or finite and at least 0, or two such numbers", is_ridge),
+    "rule": ("'value' or 'distance'", lambda v: among(v, "value", "distance")),
+    # scikit-learn's own default is the text.
+    "probability": (FLAG[0], lambda v: FLAG[1](v) or among(v, "deprecated")),
     "loss": ("'hinge' or 'squared'", lambda v: among(v, "hinge", "squared")),
     "max_basis": ("None or a whole number of at least 2", lambda v: v is None or whole(v, 2)),
     **dict.fromkeys(("tol", "c1", "c2"), POSITIVE),
-    **dict.fromkeys(("shrinking", "probability", "break_ties", "warm_start", "scale"), FLAG),
+    **dict.fromkeys(("shrinking", "break_ties", "warm_start", "scale"), FLAG),
 }
 
 
-def check_params(params: dict[str, Any]) -> None:
+def check_params(params: dict[str, Any], rules: dict[str, Rule] = RULES) -> None:
     for name, value in params.items():
-        if name in RULES and not RULES[name][1](value):
-            raise ValueError(f"{name} must be {RULES[name][0]}, got {value!r}")
-    if params["scale"] and params["kernel"] == "precomputed":
+        if name in rules and not rules[name][1](value):
+            raise ValueError(f"{name} must be {rules[name][0]}, got {value!r}")
+    if params.get("scale") and params.get("kernel") == "precomputed":
         raise ValueError("scale must be False with a precomputed kernel, got True")
 
 
@@ -91,6 +100,8 @@ def check_square(X: Any, kernel: Any) -> None:
 def one_per_row(y: Any, n: int) -> np.ndarray:
     if y is None:
         raise ValueError("this model requires y to be passed, but the target y is None")
+    if hasattr(y, "filled") and np.ma.is_masked(y):
+        raise RowError("y must have no missing value, got a masked one", y.mask.argmax())
     y = np.asarray(y)
     if y.ndim == 2 and y.shape[1] == 1:
         warn("A column-vector y was passed when a 1d array was expected", DataConversionWarning)
@@ -111,10 +122,16 @@ def check_targets(y: Any, n: int) -> np.ndarray:
 
 def check_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's place among them."""
-    y = one_per_row(y, n)
+    given, y = y, one_per_row(y, n)
     numbers = y
-    if y.dtype == object:
-        refuse(np.array([is_missing(v) for v in y]), y, "y must have no missing label")
+    if y.dtype.kind in "US" and not isinstance(given, np.ndarray):  # NumPy made text of any NaN.
+        refuse(are_missing(np.asarray(given, object).ravel()), y, NO_MISSING_LABEL)
+    elif y.dtype.kind in "mM":
+        refuse(np.isnat(y), y, NO_MISSING_LABEL)
+    elif y.dtype.kind == "T":
+        refuse(are_missing(y.astype(object)), y, NO_MISSING_LABEL)
+    elif y.dtype == object:
+        refuse(are_missing(y), y, NO_MISSING_LABEL)
         numbers = np.array([v if isinstance(v, (float, np.floating)) else 0.0 for v in y])
     if numbers.dtype.kind in "fc":
         numbers = check_targets(numbers, n)
@@ -136,11 +153,6 @@ def check_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
     return classes, codes
 
 
-def is_missing(label: Any) -> bool:
-    """None; or NaN or pandas's NA, which are not equal to themselves."""
-    return label is None or not (isinstance(same := label == label, (bool, np.bool_)) and same)
-
-
 def check_weights(weight: Any, n: int) -> np.ndarray:
     weight = as_floats(1.0 if weight is None else weight, "sample_weight")
     if weight.shape not in ((), (n,)):
@@ -154,31 +166,28 @@ def check_weights(weight: Any, n: int) -> np.ndarray:
 
 def refuse(bad: np.ndarray, values: np.ndarray, need: str) -> None:
     if bad.any():
-        raise ValueError(f"{need}, got {values[bad.argmax()]} at row {bad.argmax()}")
+        raise RowError(f"{need}, got {values[bad.argmax()]}", int(bad.argmax()))
 
 
-def column_names(X: Any) -> np.ndarray | None:
-    """A data frame's column names, if they are all text."""
-    names = list(getattr(X, "columns", ()))
-    return (
-        np.array(names, dtype=object) if names and all(isinstance(v, str) for v in names) else None
-    )
+def column_names(X: Any) -> tuple[str, ...]:
+    """A data frame's or an Arrow table's column names, if any of them is text."""
+    names = list(X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", ()))
+    return tuple(map(str, names)) if any(isinstance(name, (str, tuple)) for name in names) else ()
 
 
-def check_columns(model: Any, names: np.ndarray | None, width: int) -> None:
+def check_columns(model_name: str, fitted: Fitted, names: tuple[str, ...], width: int) -> None:
     """Rows to predict must have the training columns, in the training order."""
-    known = getattr(model, "feature_names_in_", None)
-    if names is not None and known is not None and not np.array_equal(names, known):
+    if names and fitted.feature_names and names != fitted.feature_names:
         raise ValueError(
             "The feature names should match those that were passed during fit: "
-            f"X must have the columns {known.tolist()}, got {names.tolist()}"
+            f"X must have the columns {list(fitted.feature_names)}, got {list(names)}"
         )
+    d = fitted.shape[1]
     # In LIBSVM's files an absent feature is 0, so rows have no width; kernel values are all needed.
-    free = model._any_width and (width > model.n_features_in_ or model.kernel != "precomputed")
-    if width != model.n_features_in_ and not free:
+    any_will_do = fitted.any_width and (width > d or fitted.kernel.kind != "precomputed")
+    if width != d and not any_will_do:
         raise ValueError(
-            f"X has {width} features, but {type(model).__name__} is expecting "
-            f"{model.n_features_in_} features as input"
+            f"X has {width} features, but {model_name} is expecting {d} features as input"
         )
 
 

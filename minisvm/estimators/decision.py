@@ -1,80 +1,108 @@
-"""A fitted model's outputs: f(x) = sum(coef K(support vector, x)) + b, or w.x + b if linear."""
+"""A fitted model's outputs: f(x) = sum(alpha K(support vector, x)) + b, or w.phi(x) + b."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..kernels.sparse import Rows, SparseRows, as_dense, take_columns, with_width
-from ..kernels.tiles import Basis, Frame, in_strips
+from ..kernels.sparse import Rows, SparseRows, as_dense, with_width
+from ..kernels.values import kernel_values
+from ..qp.arrays import RowError, cut
 from .pairs import places
+
+if TYPE_CHECKING:
+    from .fitted import Fitted
+
+Finish = Callable[[np.ndarray], np.ndarray]
+AT_ONCE = 2**17  # Numbers. Rows go through in strips, so that memory does not grow with them.
+
+
+def decision_of(fitted: Fitted) -> Decision:
+    from .shortcuts import fast  # Here, since the fast code extends the class below.
+
+    if fast is None or fitted.plain or callable(fitted.kernel.kind):
+        return Decision(fitted)
+    return fast.TiledDecision(fitted)
 
 
 class Decision:
-    """The outputs of all of a model's machines, prepared once so that a single row is quick too."""
-
-    def __init__(self, model: Any) -> None:
-        self.kernel, self.scaling, self.d = model._kernel, model._scaling, model.n_features_in_
-        self.planes, self.columns, self.intercept = model._planes, model._columns, model.intercept_
-        # Rows go through in strips, so that memory does not grow with their number.
-        self.height = 2**17 // (len(self.intercept) + min(self.d, 1000)) + 1
-        self.work = len(self.intercept) * min(self.d, 1000)
-        if self.planes is not None:
-            return
-        self.support, self.coef = model.support_, np.ascontiguousarray(model.dual_coef_.T)
+    def __init__(self, fitted: Fitted) -> None:
+        self.fitted = fitted
+        machines = len(fitted.intercept)
+        terms = len(fitted.support) if fitted.planes is None else fitted.planes.shape[1]
+        self.height = AT_ONCE // (machines + min(terms, 1000)) + 1
         # A class's support vectors serve only its own pairs, so each class has its own sum.
-        k = len(model.n_support_)
-        self.ends = np.cumsum(model.n_support_).tolist() if k > 2 else [len(self.coef)]
-        self.places = places(k, len(self.intercept)) if k > 2 else None
-        if self.kernel.kind != "precomputed":
-            self.frame = Frame(self.kernel, model.support_vectors_)
-            self.basis = Basis(self.frame.lift(model.support_vectors_))
-            self.height, self.work = min(2 * self.height, self.basis.height), self.basis.work
+        k = len(fitted.n_support)
+        self.ends = np.cumsum(fitted.n_support).tolist() if k > 2 else [len(fitted.support)]
+        self.places = places(k, machines) if k > 2 else None
+        self.alpha = np.ascontiguousarray(fitted.dual_coef.T) if fitted.planes is None else None
 
-    def __call__(self, X: Rows, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def __call__(self, X: Rows, finish: Finish) -> np.ndarray:
         """`finish` applied to the outputs f(x), which have one column a machine."""
         parts = {}
 
         def evaluate(rows: slice) -> None:
-            f = self.outputs(X[rows])
+            with np.errstate(over="ignore", invalid="ignore"):
+                f = self.outputs(X[rows])
             if not np.isfinite(f).all():
                 row = rows.start + np.isfinite(f).all(axis=1).argmin()
-                raise ValueError(f"the {self.kernel.kind} kernel overflows on row {row} of X")
+                raise RowError(
+                    f"the {self.fitted.kernel.kind} kernel overflows", row, "on row {} of X"
+                )
             parts[rows.start] = finish(f)
 
-        in_strips(evaluate, len(X), self.height, self.work)
+        self.in_strips(evaluate, len(X))
         return np.concatenate([parts[start] for start in sorted(parts)])
 
-    def outputs(self, X: Rows) -> np.ndarray:
-        X, unseen = with_width(X, self.d)
-        X = X if self.scaling is None else self.scaling.apply(X)
-        f = self.by_kernel(X) if self.planes is None else self.by_planes(X)
-        if self.kernel.kind == "rbf" and self.scaling is None and unseen.any():
-            # A feature that was 0 all through training adds the same to every distance.
-            f *= np.exp(-self.kernel.gamma * unseen)[:, None]
-        return f + self.intercept
+    def in_strips(self, task: Callable[[slice], None], n: int) -> None:
+        for rows in cut(n, self.height):
+            task(rows)
 
-    def by_planes(self, X: Rows) -> np.ndarray:
-        X = X if self.columns is None else take_columns(X, self.columns)
-        if isinstance(X, SparseRows):
-            return np.column_stack([X @ w for w in self.planes])
-        return X @ self.planes.T
+    def outputs(self, X: Rows) -> np.ndarray:
+        fitted, scaling = self.fitted, self.fitted.scaling
+        X, unseen = with_width(X, fitted.shape[1])
+        if scaling is not None:
+            X = scaling.apply(X)
+        f = self.by_kernel(X) if fitted.planes is None else self.by_planes(X, fitted.planes)
+        if (
+            fitted.kernel.kind == "rbf"
+            and (scaling is None or scaling.keeps_others)
+            and unseen.any()
+        ):
+            # A feature that was 0 all through training adds the same to every distance.
+            f *= np.exp(-fitted.kernel.gamma * unseen)[:, None]
+        return f + fitted.intercept
+
+    def by_planes(self, X: Rows, planes: np.ndarray) -> np.ndarray:
+        Z = self.fitted.features.apply(self.fitted.kernel, X)
+        if isinstance(Z, SparseRows):
+            return np.column_stack([Z @ w for w in planes])
+        return Z @ planes.T
 
     def by_kernel(self, X: Rows) -> np.ndarray:
-        if self.kernel.kind == "precomputed":
-            tiles: Any = [(slice(0, len(self.coef)), as_dense(X)[:, self.support])]
-        else:
-            tiles = self.basis.tiles(self.frame.lift(X))
-        sums, k = np.zeros((len(self.ends), len(X), self.coef.shape[1])), 0
-        for columns, K in tiles:
-            start, coef = 0, self.coef[columns]
-            while start < len(coef):  # Class k's share of this tile.
-                stop = min(self.ends[k] - columns.start, len(coef))
-                sums[k] += K[:, start:stop] @ coef[start:stop]
-                start, k = stop, k + (stop < len(coef))
+        alpha = np.asarray(self.alpha)
+        sums = np.zeros((len(self.ends), len(X), alpha.shape[1]))
+        k = 0
+        for columns, K in self.tiles(X):
+            start = columns.start
+            while start < columns.stop:  # Class k's share of this tile.
+                stop = min(self.ends[k], columns.stop)
+                sums[k] += K[:, start - columns.start : stop - columns.start] @ alpha[start:stop]
+                k += stop < columns.stop
+                start = stop
         if self.places is None:
             return sums[0]
         table = sums.transpose(1, 0, 2).reshape(len(X), -1)
         return table.take(self.places[0], axis=1) + table.take(self.places[1], axis=1)
+
+    def tiles(self, X: Rows) -> Iterable[tuple[slice, np.ndarray]]:
+        """K(X, support vectors), in pieces from left to right. Here it is all one piece."""
+        fitted = self.fitted
+        everything = slice(0, len(fitted.support))
+        if not everything.stop:
+            return []
+        if fitted.kernel.kind == "precomputed":
+            return [(everything, as_dense(X)[:, fitted.support])]
+        return [(everything, kernel_values(fitted.kernel, X, fitted.support_vectors))]

@@ -9,14 +9,18 @@ import numpy as np
 from ..kernels.sparse import Rows, as_dense
 
 
+def shuffled(n: int, random_state: Any) -> np.ndarray:
+    """A permutation from a generator or a seed. None is 0, so that results always repeat."""
+    if hasattr(random_state, "permutation"):
+        return np.asarray(random_state.permutation(n))
+    return np.random.default_rng(random_state or 0).permutation(n)
+
+
 def assign_folds(strata: np.ndarray, folds: int, random_state: Any) -> np.ndarray:
     """A fold number for each row: shuffle, sort by stratum, and deal the rows out like cards."""
-    seeded = hasattr(random_state, "permutation")
-    shuffled = (random_state if seeded else np.random.default_rng(random_state or 0)).permutation(
-        len(strata)
-    )
+    order = shuffled(len(strata), random_state)
     fold = np.empty(len(strata), int)
-    fold[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % folds
+    fold[order[np.argsort(strata[order], kind="stable")]] = np.arange(len(strata)) % folds
     return fold
 
 

@@ -7,27 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from ..formulations.machine import Machine
 from ..formulations.one_class import one_class
-from .base import Model
-from .training import Solver, TrainingSet
+from .fitted import Fitted
+from .kernel_model import KernelModel
+from .solving import Solving
+from .training import Targets, TrainingSet
 
 
 @dataclass(eq=False, repr=False)
-class OneClassSVM(Model):
+class OneClassSVM(KernelModel):
     """A region that leaves out at most nu of the training weight. Its boundary counts as inside."""
 
     nu: float = 0.5
 
-    _estimator_type = "outlier_detector"
+    task = "outlier_detector"
+    has_free_intercept = False  # It measures from the origin.
+    notices_constant_columns = True  # Any other value there is a novelty.
 
-    def _targets(self, y: Any, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.zeros(len(weight), int), weight
+    def targets(self, y: Any, sample_weight: np.ndarray) -> Targets:
+        return Targets(np.zeros(len(sample_weight), int), sample_weight)
 
-    def _train(self, data: TrainingSet, solve: Solver) -> list[Machine]:
-        machine = data.train(lambda K: one_class(K, data.weight, self.nu, solve), centre=False)
-        self._keep_support(data, machine.coef[None], machine.C)
-        return [machine]
+    def train(self, data: TrainingSet, solve: Solving) -> Fitted:
+        return data.record([data.train(lambda K: one_class(K, data.weight, self.nu, solve))])
 
     @property
     def offset_(self) -> np.ndarray:
@@ -35,7 +36,7 @@ class OneClassSVM(Model):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Negative for outliers."""
-        return self._evaluate(X, np.ravel)
+        return self.evaluate(X, np.ravel)
 
     def score_samples(self, X: Any) -> np.ndarray:
         return self.decision_function(X) + self.offset_

@@ -26,19 +26,37 @@ def places(k: int, outputs: int) -> np.ndarray:
     return (each * cells[:, :, None] + np.arange(each)).reshape(2, -1)
 
 
+def pair_values(f: np.ndarray, voting: str, k: int, margin: np.ndarray | None) -> np.ndarray:
+    """From the machines' outputs to one value a pair, positive for its earlier class.
+
+    "sign": one machine a pair, with scikit-learn's signs.
+    "value": two planes a pair, and the smaller |f| wins.
+    "distance": the smaller |f| / |w| wins, where `margin` is 1 / |w|.
+    """
+    if voting == "sign":
+        return -f if k == 2 else f
+    size = np.abs(f)
+    if voting == "distance":
+        size = size * np.minimum(np.asarray(margin), 1e150)  # A w of 0 is far from everything.
+    return size[:, 1::2] - size[:, ::2]
+
+
 def class_scores(f: np.ndarray, k: int) -> np.ndarray:
     """Votes, plus a fraction from the summed margins that can only settle a tie.
 
     f has a column for each pair, positive in favour of its earlier class.
     """
-    votes, margins = (k - 1 + by_class(np.sign(f), k)) / 2, by_class(f, k)
+    votes = (k - 1 + by_class(np.sign(f), k)) / 2
+    margins = by_class(f, k)
     return votes + margins / (3 * (np.abs(margins) + 1))
 
 
 def by_class(values: np.ndarray, k: int) -> np.ndarray:
     """Each class's sum over its pairs: plus where it is the earlier, minus where the later."""
-    (i, j), total = pairs(k), np.zeros((len(values), k))
-    by_later, c = np.argsort(j, kind="stable"), np.arange(k - 1)
+    i, j = pairs(k)
+    by_later = np.argsort(j, kind="stable")
+    c = np.arange(k - 1)
+    total = np.zeros((len(values), k))
     total[:, :-1] += np.add.reduceat(values, np.searchsorted(i, c), axis=1)
     total[:, 1:] -= np.add.reduceat(values.take(by_later, axis=1), c * (c + 1) // 2, axis=1)
     return total

@@ -7,54 +7,68 @@ the p that best meets r_ji p_i = r_ij p_j (Wu, Lin and Weng, JMLR 5 (2004), thei
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from .folds import assign_folds, take
+from .folds import shuffled
 from .pairs import pairs
-from .training import TrainingSet
 
 FOLDS = 5
+LEAST_SLOPE = -1e-6  # A flat curve would lose the ranking.
 
 
 def calibrate(
-    model: Any, data: TrainingSet, rows: np.ndarray, y: np.ndarray
+    values: Callable[[np.ndarray], np.ndarray],
+    earlier: np.ndarray,
+    weight: np.ndarray,
+    copies: np.ndarray,
+    random_state: Any,
 ) -> tuple[float, float]:
-    """A and B for one pair of classes. A < 0, so the probability always rises with f."""
-    kernel, weight = data.kernel, data.weight[rows]
-    judge = model._clone(
-        gamma=kernel.gamma, class_weight=None, scale=False, probability=False, warm_start=False
-    )
+    """A and B for one pair of classes. A < 0, so the probability always rises with f.
 
-    def values(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        judge.fit(take(data.X, rows[train], rows[train], kernel.kind), y[train], weight[train])
-        return np.asarray(
-            judge.decision_function(take(data.X, rows[test], rows[train], kernel.kind))
-        )
-
-    if min((y > 0).sum(), (y < 0).sum()) >= FOLDS:
-        fold, f = np.empty(len(y), int), np.empty(len(y))
-        for side in (y > 0, y < 0):  # Class by class, so that swapping their names changes nothing.
-            fold[side] = assign_folds(y[side], FOLDS, model.random_state)
+    `values(share)` trains on that share of each row, and gives f on all of them. Probabilities are
+    frequencies, so `weight` holds no class weight, and its total is made the number of copies.
+    """
+    weight = weight * (copies.sum() / weight.sum())
+    y = np.where(earlier, 1, -1)
+    if min(copies[earlier].sum(), copies[~earlier].sum()) >= FOLDS:
+        held_out = np.empty((FOLDS, len(y)))
+        for side in (earlier, ~earlier):  # Class by class, so that their names change nothing.
+            held_out[:, side] = deal(copies[side], random_state)
         with suppress(ValueError):  # A nu that suits all the rows may not suit a fold.
-            for k in range(FOLDS):
-                f[fold == k] = values(fold != k, fold == k)
+            f = np.array([values(1 - share) for share in held_out])
+            fold, row = np.nonzero(held_out)
+            f, y, weight = f[fold, row], y[row], weight[row] * held_out[fold, row]
             A, B = fit_sigmoid(f, y, weight)
-            # Folds that find no signal give a flat curve; the least slope keeps the ranking.
-            return (A, B) if A < 0 else (-1e-6, fit_sigmoid(0 * f, y, weight)[1])
+            return (A, B) if A < 0 else (LEAST_SLOPE, fit_sigmoid(0 * f, y, weight)[1])
     # Leaving a row out of a tiny class moves the boundary past it, and would turn the curve over.
-    everything = np.arange(len(y))
-    A, B = fit_sigmoid(values(everything, everything), y, weight)
-    return min(A, -1e-6), B
+    A, B = fit_sigmoid(values(np.ones(len(y))), y, weight)
+    return min(A, LEAST_SLOPE), B
+
+
+def deal(copies: np.ndarray, random_state: Any) -> np.ndarray:
+    """Each fold's share of each row, when its copies are dealt out like cards.
+
+    On categorical data a new row is a copy of old ones, so a held-out row should be too.
+    """
+    order = shuffled(len(copies), random_state)
+    rounds, extra = np.divmod(copies, FOLDS)
+    first_fold = np.empty(len(copies))
+    first_fold[order] = np.cumsum(extra[order]) - extra[order]
+    gets_extra = (np.arange(FOLDS)[:, None] - first_fold) % FOLDS < extra
+    return (rounds + gets_extra) / copies
 
 
 def fit_sigmoid(f: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
     """Newton's method on the cross-entropy. Targets just inside 0 and 1 keep the slope finite."""
-    plus, minus = weight[y > 0].sum(), weight[y < 0].sum()
+    plus = weight[y > 0].sum()
+    minus = weight[y < 0].sum()
     target = np.where(y > 0, (plus + 1) / (plus + 2), 1 / (minus + 2))
-    middle, size = f.mean(), f.std() or 1.0
+    middle = f.mean()
+    size = f.std() or 1.0
     columns = np.column_stack([(f - middle) / size, np.ones(len(f))])
 
     def loss(theta: np.ndarray) -> float:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.sparse import Rows, SparseRows, as_dense, as_sparse
-from ..qp.threads import cut
+from ..qp.arrays import cut
+
+CONSTANT = 1e-13  # Of a column's size. A range below this is rounding error, as in 0.1 + 0.2.
 
 
 def resolve_gamma(gamma: str | float, X: Rows, weight: np.ndarray) -> float:
@@ -16,32 +18,43 @@ def resolve_gamma(gamma: str | float, X: Rows, weight: np.ndarray) -> float:
     spread: 1 / (sum of column variances).  scale: 1 / (d * variance of all entries).  auto: 1 / d.
     """
     d = X.shape[1]
-    if not isinstance(gamma, str) or gamma == "auto":
-        return 1 / d if gamma == "auto" else float(gamma)
-    share = weight / weight.sum()
+    if not isinstance(gamma, str):
+        return float(gamma)
+    if gamma == "auto":
+        return 1 / d
+    if isinstance(X, SparseRows):
+        X = X.split(np.unique(X.indices))[0]  # The other columns have no mean and no variance.
     with np.errstate(over="ignore", invalid="ignore"):
-        if isinstance(X, SparseRows):
-            X = X.split(np.unique(X.indices))[0]
-            mean, entry_share = X.combine(share), share[X.row_of_entry]
-            absent = np.where(
-                np.bincount(X.indices) < len(X), 1 - np.bincount(X.indices, entry_share), 0
-            )
-            spread = entry_share @ (X.data - mean[X.indices]) ** 2 + absent @ mean**2
-        else:
-            mean, spread = np.zeros(d), 0.0
-            for rows in cut(len(X), 2**16 // d + 1):
-                shifted = X[rows] - X[0]  # Small on a shifted column, and 0 on a constant one.
-                mean += share[rows] @ shifted
-                spread += share[rows] @ np.einsum("ij,ij->i", shifted, shifted)
-            spread, mean = spread - mean @ mean if spread < np.inf else spread, mean + X[0]
+        means, variances = column_variances(X, weight)
+        spread = variances.sum()
         if gamma == "scale":
-            overall = mean.sum() / d
-            spread += np.square(mean - overall).sum() + (d - len(mean)) * overall**2
+            overall = means.sum() / d
+            spread += np.square(means - overall).sum() + (d - len(means)) * overall**2
     if not (spread == 0 or 1e-300 < spread < 1e300):
         raise ValueError(
             f"the variance of X must be within 1e-300 and 1e300 to set gamma, got {spread:.3g}"
         )
     return 1 / float(spread) if spread else 1.0
+
+
+def column_variances(X: Rows, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and variance. A constant column's is exactly 0."""
+    share = weight / weight.sum()
+    d = X.shape[1]
+    if isinstance(X, SparseRows):
+        means = share @ X
+        entry_share = share[X.row_of_entry]
+        stored = np.bincount(X.indices, entry_share * (X.data - means[X.indices]) ** 2, d)
+        has_zeros = np.bincount(X.indices, minlength=d) < len(X)
+        share_of_zeros = np.where(has_zeros, 1 - np.bincount(X.indices, entry_share, d), 0)
+        return means, stored + share_of_zeros * means**2
+    origin = X[share.argmax()]
+    means, squares = np.zeros(d), np.zeros(d)
+    for rows in cut(len(X), 2**16 // d + 1):
+        shifted = X[rows] - origin  # Small on a shifted column, and 0 on a constant one.
+        means += share[rows] @ shifted
+        squares += share[rows] @ np.square(shifted, out=shifted)
+    return means + origin, squares - np.where(np.isfinite(squares), means**2, 0)
 
 
 class Scaling(NamedTuple):
@@ -50,28 +63,50 @@ class Scaling(NamedTuple):
     Wide sparse data is stretched alike but not shifted, since that would make it dense.
     """
 
-    columns: np.ndarray  # Those that vary.
+    columns: np.ndarray
     factor: np.ndarray
     middle: np.ndarray | None  # None for wide sparse data.
+    keeps_others: bool = False  # Whether the other columns stay as they are, or else become 0.
 
     @staticmethod
-    def of(X: Rows) -> Scaling:
-        if isinstance(X, SparseRows):
-            order = np.argsort(X.indices)
-            columns, starts, counts = np.unique(X.indices[order], True, return_counts=True)
-            low, high = (end.reduceat(X.data[order], starts) for end in (np.minimum, np.maximum))
-            gaps = counts < len(X)
-            low, high = np.where(gaps, low.clip(max=0), low), np.where(gaps, high.clip(min=0), high)
-        else:
-            columns, low, high = np.arange(X.shape[1]), X.min(axis=0), X.max(axis=0)
-        columns, low, high = columns[low < high], low[low < high] / 2, high[low < high] / 2
-        return Scaling(columns, 1 / (high - low), None if isinstance(X, SparseRows) else low + high)
+    def of(X: Rows, keep_constant: bool = False) -> Scaling:
+        """With `keep_constant`, a new value in a constant column counts, in its own units."""
+        columns, low, high = column_ranges(X)
+        middle = low / 2 + high / 2
+        radius = high / 2 - low / 2
+        kept = radius > CONSTANT * np.abs(middle)
+        if keep_constant:  # But what rounding does to a large constant must stay small.
+            radius = np.where(kept, radius, np.maximum(1, 1e6 * CONSTANT * np.abs(middle)))
+            kept = radius > 0
+        sparse = isinstance(X, SparseRows)
+        return Scaling(
+            columns[kept], 1 / radius[kept], None if sparse else middle[kept], keep_constant
+        )
 
     def apply(self, X: Rows) -> Rows:
-        if self.middle is None:
-            kept = as_sparse(X).split(self.columns)[0]
-            data, indices = kept.data * self.factor[kept.indices], self.columns[kept.indices]
-            return SparseRows(data, indices, kept.indptr, (len(X), X.shape[1]))
-        scaled = np.zeros(X.shape)
-        scaled[:, self.columns] = (as_dense(X)[:, self.columns] - self.middle) * self.factor
-        return scaled
+        if self.middle is not None:
+            scaled = np.zeros(X.shape)
+            scaled[:, self.columns] = (as_dense(X)[:, self.columns] - self.middle) * self.factor
+            return scaled
+        X = as_sparse(X)
+        listed = np.isin(X.indices, self.columns)
+        data = X.data.copy()
+        data[listed] *= self.factor[np.searchsorted(self.columns, X.indices[listed])]
+        stretched = SparseRows(data, X.indices, X.indptr, X.shape)
+        return stretched if self.keeps_others else stretched.where(listed)
+
+
+def column_ranges(X: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The columns that are in use, and the least and greatest value of each."""
+    if not isinstance(X, SparseRows):
+        return np.arange(X.shape[1]), X.min(axis=0), X.max(axis=0)
+    order = np.argsort(X.indices)
+    columns, starts, counts = np.unique(X.indices[order], True, return_counts=True)
+    low = np.minimum.reduceat(X.data[order], starts)
+    high = np.maximum.reduceat(X.data[order], starts)
+    has_zeros = counts < len(X)
+    return (
+        columns,
+        np.where(has_zeros, low.clip(max=0), low),
+        np.where(has_zeros, high.clip(min=0), high),
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import sys
 import warnings
@@ -38,36 +39,58 @@ def warn(message: str, category: type) -> None:
 
 @cache
 def defaults(cls: Any) -> dict[str, Any]:
-    return {name: p.default for name, p in sorted(inspect.signature(cls).parameters.items())}
+    parameters = sorted(inspect.signature(cls).parameters.items())
+    return {
+        name: p.default for name, p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    }
 
 
 class Hooks:
-    _estimator_type: str
+    task: str  # "classifier", "regressor" or "outlier_detector".
+
+    @property
+    def _estimator_type(self) -> str:
+        """What scikit-learn asked before it had tags."""
+        return self.task
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in defaults(cast(Any, type(self)))}
+        """If `deep`, also the parameters of a kernel that has its own, as `kernel__name`."""
+        params = {name: getattr(self, name) for name in defaults(cast(Any, type(self)))}
+        for name, value in list(params.items()):
+            if deep and hasattr(value, "get_params") and not isinstance(value, type):
+                params.update({f"{name}__{k}": v for k, v in value.get_params().items()})
+        return params
 
     def set_params(self, **params: Any) -> Any:
-        if unknown := sorted(set(params) - set(known := self.get_params())):
-            raise ValueError(
-                f"Invalid parameter {unknown[0]!r} for {type(self).__name__}: use {list(known)}"
-            )
-        vars(self).update(params)
+        known = self.get_params(deep=False)
+        for key in sorted(params, key=lambda key: "__" in key):  # A new kernel, then its own.
+            name, _, inner = key.partition("__")
+            if name not in known or (inner and not hasattr(getattr(self, name), "set_params")):
+                raise ValueError(
+                    f"Invalid parameter {key!r} for {type(self).__name__}: use {list(known)}"
+                )
+            value = params[key]
+            if inner:  # On a copy, since a fitted model or a clone may hold the same kernel.
+                value = copy.deepcopy(getattr(self, name))
+                value.set_params(**{inner: params[key]})
+            setattr(self, name, value)
         return self
 
-    def _clone(self, **changes: Any) -> Any:
+    def clone(self, **changes: Any) -> Any:
         """An unfitted model with the same parameters, but for `changes`."""
-        return type(self)(**self.get_params()).set_params(**changes)
+        return type(self)(**self.get_params(deep=False)).set_params(**changes)
 
     def __repr__(self) -> str:
-        usual, params = defaults(cast(Any, type(self))), self.get_params()
+        usual = defaults(cast(Any, type(self)))
+        params = self.get_params(deep=False)
         changed = (f"{k}={v!r}" for k, v in params.items() if repr(v) != repr(usual[k]))
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
 
-        kind, pairwise = self._estimator_type, self.get_params()["kernel"] == "precomputed"
+        kind = self.task
+        pairwise = getattr(self, "kernel", None) == "precomputed"
         return Tags(
             estimator_type=kind,
             target_tags=TargetTags(required=kind != "outlier_detector"),
@@ -96,6 +119,6 @@ class Hooks:
     def __sklearn_clone__(self) -> Any:
         from sklearn.base import clone
 
-        twin = type(self)(**{k: clone(v, safe=False) for k, v in self.get_params().items()})
+        twin = type(self)(**{k: clone(v, safe=False) for k, v in self.get_params(False).items()})
         vars(twin).update({k: v for k, v in vars(self).items() if k == "_requests"})
         return twin

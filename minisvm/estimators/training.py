@@ -1,105 +1,171 @@
-"""One call of `fit`: the rows as the formulations want them, and the solver as the user set it."""
+"""One call of `fit`: the rows as the formulations want them, and their machines as a record."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..formulations.machine import Machine
+from ..kernels.convexity import Convexity, examine, given_matrix
 from ..kernels.functions import Kernel
-from ..kernels.gram import gram, is_definite
-from ..kernels.sparse import Rows, SparseRows, as_dense, dense_unless_wide, take_rows
-from ..qp.matrices import Dense, Matrix, combine
-from ..qp.plans import COSTLY, Options
-from ..qp.problem import Problem
-from ..qp.solve import Scale, Solution, solve
-from .checks import check_square
-from .distinct import Distinct
+from ..kernels.gram import gram
+from ..kernels.sparse import Rows, as_dense, take_rows
+from ..kernels.values import kernel_values
+from ..qp.matrices import Dense, Factor, Matrix
+from ..qp.solve import is_plain
+from .features import Features, explicit_features, wants_monomials
+from .fitted import Fitted
+from .present import Present
 from .scaling import Scaling, resolve_gamma
+from .shortcuts import fast
+
+if TYPE_CHECKING:
+    from .kernel_model import KernelModel
+
+WORTH_KEEPING = 280  # Multiplications in one kernel value, above which a sweep keeps them all.
+
+
+class Targets(NamedTuple):
+    y: np.ndarray  # Numbers to predict, or each row's place in `classes`.
+    sample_weight: np.ndarray
+    classes: np.ndarray | None = None
+    class_weight: np.ndarray | None = None
 
 
 class TrainingSet:
-    """The distinct rows, with their weights and their kernel. A sweep over C can keep it."""
+    """The solver's rows, with their weights and their kernel. A sweep over C can keep it."""
 
-    def __init__(self, model: Any, X: Rows, y: np.ndarray, weight: np.ndarray) -> None:
+    def __init__(self, model: KernelModel, X: Rows, targets: Targets, names: tuple[str, ...]):
+        y, sample_weight, self.classes, self.class_weight = targets
+        self.shape = (len(X), X.shape[1])
+        self.feature_names = names
+        self.plain = is_plain(model.solver, len(X))
+        self.cache_size = model.cache_size
         kind = model.kernel
-        check_square(X, kind)
-        self.shape, self.distinct = X.shape, Distinct(X, y, weight, merge=kind != "precomputed")
-        first = self.distinct.first
-        X = as_dense(X)[np.ix_(first, first)] if kind == "precomputed" else take_rows(X, first)
-        self.scaling = Scaling.of(X) if model.scale else None
-        self.X = X if self.scaling is None else self.scaling.apply(X)
-        self.y, self.weight = y[first], self.distinct.weight
-        uses_gamma = kind in ("rbf", "poly", "sigmoid")
-        weight = self.weight
-        if model.gamma == "scale" and hasattr(model, "class_weight_"):
-            weight = weight / model.class_weight_[self.y]  # As in scikit-learn, which ignores them.
-        gamma = resolve_gamma(model.gamma, self.X, weight) if uses_gamma else 0.0
-        self.kernel = Kernel(kind, gamma, int(model.degree), float(model.coef0))
-        # Linear models work on the columns in use, however many a sparse matrix claims to have.
-        self.columns, self.features = None, self.X
-        if kind == "linear" and isinstance(self.X, SparseRows):
-            self.columns = np.unique(self.X.indices)
-            self.features = dense_unless_wide(self.X.split(self.columns)[0])
-        self.convex = True
-        self._K: Matrix | None = None
+        weight = (
+            sample_weight if self.class_weight is None else sample_weight * self.class_weight[y]
+        )
+        merge = fast is not None and not self.plain and kind != "precomputed"
+        self.present = fast.Distinct(X, y, weight) if merge else Present(weight)
 
-    def gram(self) -> Matrix:
-        if self._K is None:
-            self._K = gram(self.kernel, self.features)
-            self.convex = is_definite(self.kernel, self._K)
-        return self._K
+        first = self.present.first
+        X = as_dense(X)[np.ix_(first, first)] if kind == "precomputed" else take_rows(X, first)
+        self.scaling = Scaling.of(X, model.notices_constant_columns) if model.scale else None
+        self.X = X if self.scaling is None else self.scaling.apply(X)
+        self.y = y[first]
+        self.weight = self.present.total(weight)
+        self.sample_weight = self.present.total(sample_weight)
+        # Whole weights count copies of a row. Any others say how much each single row matters.
+        counts_copies = not (sample_weight % 1).any()
+        self.copies = self.sample_weight if counts_copies else self.present.total(np.ones(len(y)))
+
+        gamma = 0.0
+        if kind in ("rbf", "poly", "sigmoid"):  # As in scikit-learn, "scale" ignores class weights.
+            counted = self.sample_weight if model.gamma == "scale" else self.weight
+            gamma = resolve_gamma(model.gamma, self.X, counted)
+        self.kernel = Kernel(kind, gamma, int(model.degree), float(model.coef0))
+
+        self.features = Features()
+        self.Z: Rows | None = None  # phi(X), if the model is to have a w.
+        may_expand = model.takes_monomials and model.solver in ("auto", "newton")
+        if kind == "linear" or (may_expand and wants_monomials(self.kernel, self.X)):
+            self.features, self.Z = explicit_features(self.kernel, self.X, model.has_free_intercept)
+        self.convexity = Convexity("known")
+        self.K: Matrix | None = None
+
+    def gram(self, rows: np.ndarray | None = None) -> Matrix:
+        """The kernel matrix of these sorted rows, or of all."""
+        if self.K is None:
+            self.K = self.make_gram()
+        return self.K if rows is None or len(rows) == len(self.y) else self.K.take(rows)
+
+    def make_gram(self) -> Matrix:
+        if self.Z is not None:
+            return gram(Kernel("linear"), self.Z, self.plain)
+        if (values := self.given_values()) is not None:
+            K, self.convexity = given_matrix(values)
+            return K
+        matrix = gram(self.kernel, self.X, self.plain)
+        self.convexity = (
+            Convexity(self.kernel.convexity) if self.kernel.convexity else examine(matrix)
+        )
+        return matrix
+
+    def given_values(self) -> np.ndarray | None:
+        """The user's kernel matrix. A function is asked for it once, if the cache can hold it."""
+        if self.kernel.kind == "precomputed":
+            return np.asarray(self.X)
+        if callable(self.kernel.kind) and self.fits_in(self.cache_size):
+            return kernel_values(self.kernel, self.X, self.X)
+        return None
+
+    def fits_in(self, megabytes: float) -> bool:
+        return 8 * len(self.y) ** 2 <= megabytes * 2**20
 
     def keep_kernel(self, megabytes: float) -> None:
         """Compute the whole kernel matrix once, if it fits and is costly."""
-        fits = 8 * len(self.y) ** 2 <= megabytes * 2**20
-        if fits and self.kernel.kind != "linear" and self.gram().cost > COSTLY:
-            self._K = Dense(self.gram().dense())
+        if self.fits_in(megabytes) and self.gram().cost > WORTH_KEEPING:
+            self.K = Dense(self.gram().dense(), self.gram().norms)
 
-    def train(
-        self, formulation: Callable[[Matrix], Machine], rows: Any = None, centre: bool = True
-    ) -> Machine:
-        """Apply a formulation to the kernel matrix of some rows; find w if the kernel is linear."""
-        if self.kernel.kind != "linear":
-            whole = rows is None or len(rows) == len(self.y)
-            return formulation(self.gram() if whole else self.gram().take(rows))
-        X = self.features if rows is None or len(rows) == len(self.y) else self.features[rows]
-        if isinstance(X, SparseRows):
-            machine = formulation(gram(self.kernel, X))
-            return machine._replace(w=X.combine(machine.coef))
-        # Where the multipliers sum to 0, a shift only moves b, but it would cost K its digits.
-        sample = X[:: len(X) // 256 + 1]
-        mean = sample.mean(axis=0)
-        if centre and (np.abs(mean) > 2 * np.ptp(sample, axis=0)).any():
-            X = X - mean
-        else:
-            mean[:] = 0
-        machine = formulation(gram(self.kernel, X))
-        w = combine(machine.coef, X) if machine.w is None else machine.w
-        return machine._replace(w=w, b=machine.b - w @ mean)
+    def train(self, formulation: Callable[[Matrix], Machine], rows: Any = None) -> Machine:
+        """Apply a formulation to the kernel matrix of some rows."""
+        K = self.gram(rows)
+        machine = formulation(K)
+        if isinstance(K, Factor) and machine.w is None:
+            machine = machine._replace(w=K.combine(machine.alpha))
+        if self.features.centre is not None:
+            make_sum_zero(machine, self.weight if rows is None else self.weight[rows])
+        return machine
+
+    def outputs(self, machine: Machine, trained: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """f on `rows`, of a machine that was trained on some of them. Both are sorted."""
+        if self.Z is not None and machine.w is not None:
+            return take_rows(self.Z, rows) @ machine.w + machine.b
+        alpha = np.zeros(len(rows))
+        alpha[np.searchsorted(rows, trained)] = machine.alpha
+        return self.gram(rows) @ alpha + machine.b
+
+    def record(self, machines: list[Machine], alpha: Any = None, C: Any = None) -> Fitted:
+        """Keep the rows with a multiplier. Pass alpha and C if each machine has its own rows."""
+        if alpha is None:
+            alpha = np.array([machine.alpha for machine in machines])
+            C = np.array([[machine.C] for machine in machines])
+        present = self.present
+        alpha = present.share_out(alpha, np.broadcast_to(C, alpha.shape))
+        used = np.flatnonzero(alpha.any(axis=0))
+        k = 1 if self.classes is None else len(self.classes)
+        classes = self.y[present.owner[used]] if k > 1 else np.zeros(len(used), int)
+        used = used[np.lexsort((present.rows[used], classes))]
+        precomputed = self.kernel.kind == "precomputed"
+        return Fitted(
+            kernel=self.kernel,
+            shape=self.shape,
+            support=present.rows[used].astype(np.int32),
+            n_support=np.bincount(classes, minlength=k).astype(np.int32),
+            support_vectors=np.empty((0, 0))
+            if precomputed
+            else take_rows(self.X, present.owner[used]),
+            dual_coef=alpha[:, used],
+            intercept=np.array([machine.b for machine in machines]),
+            certificates=tuple(machine.certificate for machine in machines),
+            scaling=self.scaling,
+            planes=None if self.Z is None else np.array([machine.w for machine in machines]),
+            features=self.features,
+            plain=self.plain,
+            classes=self.classes,
+            class_weight=self.class_weight,
+            feature_names=self.feature_names,
+        )
 
 
-class Solver:
-    """Solves the QPs of one fit in turn, each from its counterpart in the fit before, if any."""
-
-    def __init__(self, data: TrainingSet, options: Options, earlier: list[tuple]) -> None:
-        self.data, self.options, self.earlier = data, options, iter(earlier)
-        self.ends: list[tuple] = []
-        self.n_iter: list[int] = []
-
-    def __call__(self, qp: Problem, scale: Scale | None) -> Solution:
-        qp.convex = self.data.convex
-        result = solve(qp, self.options, warm_point(qp, *next(self.earlier, (None, None))), scale)
-        self.ends.append((result.x, qp.upper - qp.lower))
-        self.n_iter.append(result.n_iter)
-        return result
-
-
-def warm_point(qp: Problem, x: np.ndarray | None, room: np.ndarray | None) -> np.ndarray | None:
-    """An earlier solution, in which the multipliers that were full follow their new bounds."""
-    if x is None or len(x) != len(qp.p):
-        return None
-    bound = np.where(x > 0, qp.upper, qp.lower)
-    return np.where((np.abs(x) == room) & np.isfinite(bound), bound, x)
+def make_sum_zero(machine: Machine, weight: np.ndarray) -> None:
+    """Far from the origin, a sum over the support vectors magnifies the last bits of sum(alpha)."""
+    alpha = machine.alpha
+    excess = math.fsum(alpha[alpha != 0].tolist())
+    room = np.minimum(np.abs(alpha), machine.C * weight - np.abs(alpha))
+    free = np.flatnonzero(room > 1000 * abs(excess))
+    if free.size:  # The smallest has the finest last bit.
+        alpha[free[np.abs(alpha[free]).argmin()]] -= excess

@@ -2,48 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from ..formulations.machine import Machine
 from ..formulations.twin import twin_plane
-from .training import Solver, TrainingSet
-from .twin_features import twin_features
-from .voting import Classifier
+from .fitted import Fitted
+from .one_against_one import OneAgainstOne, Pair, PairTable, class_pairs
+from .solving import Solving
+from .training import TrainingSet
+from .twin_model import TwinFeatures, TwinModel, negated
 
 
 @dataclass(eq=False, repr=False)
-class TwinSVC(Classifier):
+class TwinSVC(TwinModel, OneAgainstOne):
     """Two planes, each near one class and away from the other. A row goes to the smaller |f|.
 
-    c1 is the penalty in the earlier class's plane, and c2 in the later one's. `ridge` is by
-    default negligible for the linear kernel, and 1 for the others.
+    c1 is the penalty in the earlier class's plane, and c2 in the later one's. With
+    rule="distance", a row goes to the smaller |f| / |w|.
     """
 
-    kernel: str | Callable[..., Any] = "linear"
-    c1: float = 1.0
-    c2: float = 1.0
-    ridge: float | None = None
     loss: str = "hinge"
-    max_basis: int | None = 1000
+    rule: str = "value"
 
-    def _train_pair(
-        self, data: TrainingSet, rows: np.ndarray, y: np.ndarray, solve: Solver
-    ) -> list[Machine]:
-        X, restore = twin_features(data, rows, y, self.max_basis)
-        weight, m = data.weight[rows], int((y > 0).sum())
-        ridge = float(self.kernel != "linear") if self.ridge is None else self.ridge
-        first, second = slice(0, m), slice(m, None)
-        near_first = twin_plane(X, first, second, weight, self.c1, ridge, self.loss, solve)
-        near_second = twin_plane(X, second, first, weight, self.c2, ridge, self.loss, solve)
-        return [restore(near_first), restore(near_second).negated()]
+    def voting(self) -> str:
+        return self.rule
 
-    def _pair_values(self, f: np.ndarray) -> np.ndarray:
-        return np.abs(f[:, 1::2]) - np.abs(f[:, ::2])
+    def train_pair(self, data: TrainingSet, pair: Pair, solve: Solving) -> list[Machine]:
+        return self.planes(data, pair, solve)[0]
 
-    def plane_values(self, X: Any) -> np.ndarray:
-        """w.x + b for every plane: two columns for each pair of classes."""
-        return self._evaluate(X, lambda f: f)
+    def planes(
+        self, data: TrainingSet, pair: Pair, solve: Solving
+    ) -> tuple[list[Machine], list[Machine]]:
+        """The two machines as the model keeps them, and as they were solved, with multipliers."""
+        features = TwinFeatures(data, pair.rows, pair.weight, pair.earlier, self.max_basis)
+        X, weight = features.X, pair.weight
+        ridge1, ridge2 = self.ridges(features, rows_a_class=data.copies[pair.rows].sum() / 2)
+        first = twin_plane(X, pair.earlier, weight, self.c1, ridge1, self.loss, solve)
+        second = twin_plane(X, ~pair.earlier, weight, self.c2, ridge2, self.loss, solve)
+        return [features.restore(first), features.restore(negated(second))], [first, second]
+
+    def train(self, data: TrainingSet, solve: Solving) -> Fitted:
+        multipliers = PairTable(data)
+
+        def trained() -> Iterator[tuple[Pair, list[Machine]]]:
+            for pair in class_pairs(data):
+                kept, solved = self.planes(data, pair, solve)
+                multipliers.add(pair, solved)
+                yield pair, kept
+
+        fitted = self.gather(data, trained(), solve)
+        return replace(fitted, multipliers=self.kept_multipliers(data, *multipliers.arrays()))

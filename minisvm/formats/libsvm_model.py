@@ -11,8 +11,10 @@ from typing import IO, Any
 
 import numpy as np
 
+from ..estimators.base import Estimator
+from ..estimators.fitted import Fitted
 from ..estimators.pairs import pairs, places
-from ..kernels.sparse import Rows, SparseRows, as_sparse
+from ..kernels.sparse import Rows, SparseRows, as_sparse, squared_lengths
 from .libsvm_data import features, parse_rows
 from .model_fields import KERNEL, SPARSE, Fields
 from .text import blocks_of, finite_numbers, shown
@@ -191,7 +193,7 @@ def planes_of(X: Rows, coef: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray
     columns, ends = np.unique(X.indices), np.cumsum(counts)
     X = X.split(columns)[0]
     spans = map(slice, ends - counts, ends)
-    table = np.array([X[span].combine(row[span]) for span in spans for row in coef])
+    table = np.array([row[span] @ X[span] for span in spans for row in coef])
     return columns, table if k == 1 else table[places(k, k * (k - 1) // 2)].sum(axis=0)
 
 
@@ -199,23 +201,26 @@ def fit_an_int(values: np.ndarray) -> bool:
     return bool(((values == np.floor(values)) & (values >= -(2**31)) & (values < 2**31)).all())
 
 
-def check_holds(model: Any, labels: Any) -> None:
+def check_holds(model: Estimator, labels: Any) -> None:
     """Refuse what the format cannot hold. The model need not be fitted yet."""
     if type(model).__name__ not in TYPES.values():
-        raise ValueError("LIBSVM's format cannot hold a Twin SVM, which has two planes a pair")
-    if model.scale or getattr(model, "_scaling", None):
+        what = "a Twin SVM" if "Twin" in type(model).__name__ else type(model).__name__
+        raise ValueError(f"LIBSVM's format cannot hold {what}, but only its own five models")
+    fitted = vars(model).get("fitted_")
+    if model.get_params()["scale"] if fitted is None else fitted.scaling is not None:
         raise ValueError("LIBSVM's format cannot hold the scaling, and predictions need it")
-    if model._estimator_type == "classifier":
+    if model.task == "classifier":
         values = np.array(labels.tolist() if labels.dtype == object else labels)
         if values.dtype.kind not in "iuf" or not fit_an_int(values):
             raise ValueError("LIBSVM's format holds only labels that are whole numbers below 2^31")
 
 
-def to_text(model: Any) -> str:
+def to_text(model: Estimator) -> str:
     """Every number has all its digits: LIBSVM writes only 8 for features, but reads any count."""
-    check_holds(model, getattr(model, "classes_", None))
-    kernel, k = model._kernel, len(model.n_support_)
-    rows, coef, counts = vectors_to_write(model)
+    fitted = model.fitted_
+    check_holds(model, fitted.classes)
+    kernel, k = fitted.kernel, len(fitted.n_support)
+    rows, coef, counts = vectors_to_write(fitted)
     # LIBSVM's values are positive for the first class. Of two, ours are for the later, so it leads.
     classes = slice(None, None, -1 if k == 2 else 1)
     if k == 2:
@@ -229,12 +234,12 @@ def to_text(model: Any) -> str:
         "total_sv": [len(rows)],
         "rho": (-model.intercept_).tolist(),
     }
-    if k > 1:
-        probB = -model.probB_ if k == 2 else model.probB_
-        header.update(label=list(map(int, model.classes_[classes])), probA=model.probA_.tolist())
+    if fitted.classes is not None:
+        probA, probB = np.asarray(fitted.prob_a), np.asarray(fitted.prob_b) * (-1 if k == 2 else 1)
+        header.update(label=list(map(int, fitted.classes[classes])), probA=probA.tolist())
         header.update(probB=probB.tolist(), nr_sv=counts[classes].tolist())
     lines = [[key, *values] for key, values in header.items() if values] + [["SV"]]
-    base = 0 if kernel.kind == "precomputed" else getattr(model, "layout_", {}).get("base", 1)
+    base = 0 if kernel.kind == "precomputed" else (fitted.layout or {}).get("base", 1)
     for i, weights in enumerate(coef.T.tolist()):
         span = slice(rows.indptr[i], rows.indptr[i + 1])
         entries = dict(zip((rows.indices[span] + base).tolist(), rows.data[span].tolist()))
@@ -244,19 +249,31 @@ def to_text(model: Any) -> str:
     return "".join(" ".join(map(str, line)) + "\n" for line in lines)
 
 
-def vectors_to_write(model: Any) -> tuple[SparseRows, np.ndarray, np.ndarray]:
+def vectors_to_write(fitted: Fitted) -> tuple[SparseRows, np.ndarray, np.ndarray]:
     """The rows, their coefficients, and how many rows each class has."""
-    coef, counts, d = model.dual_coef_, model.n_support_, model.n_features_in_
-    if model._kernel.kind == "precomputed":
-        serials = np.array(getattr(model, "layout_", {}).get("serials") or range(1, d + 1))
-        return as_sparse(serials[model.support_, None]), coef, counts
-    X = as_sparse(model.support_vectors_)
-    # LIBSVM sums coef * (vector . x), which on unscaled data can lose every digit of w . x.
-    size = np.abs(coef).max(axis=0) @ X.row_sums(X.data**2)
-    if model._planes is None or size < 1e9:
+    coef, counts, d, kernel = fitted.dual_coef, fitted.n_support, fitted.shape[1], fitted.kernel
+    if kernel.kind == "precomputed":
+        serials = np.array((fitted.layout or {}).get("serials") or range(1, d + 1))
+        return as_sparse(serials[fitted.support, None]), coef, counts
+    X = as_sparse(fitted.support_vectors)
+    # LIBSVM sums coef * K(vector, x), which on unscaled data can lose every digit of w . phi(x).
+    diagonal = squared_lengths(X)
+    if kernel.kind == "poly":
+        diagonal = (kernel.gamma * diagonal + kernel.coef0) ** kernel.degree
+    size = np.abs(coef).max(axis=0) @ diagonal
+    if fitted.planes is None or size < (1e9 if kernel.kind == "linear" else 1e13):
         return X, coef, counts
-    # Then each w is written as a vector of its pair's earlier class, with the coefficient 1.
-    W, (i, j) = as_sparse(model._planes), pairs(max(len(counts), 2))
-    indices = W.indices if model._columns is None else model._columns[W.indices]
+    if kernel.kind == "poly":
+        raise ValueError(
+            "LIBSVM's format cannot hold this polynomial model: so far from the origin, its sum "
+            "over the support vectors would be mostly rounding error. Centre the columns first"
+        )
+    # Each w is written as a vector of its pair's earlier class, with the coefficient 1.
+    W, (i, j), columns = (
+        as_sparse(fitted.planes),
+        pairs(max(len(counts), 2)),
+        fitted.features.columns,
+    )
+    indices = W.indices if columns is None else columns[W.indices]
     rows = SparseRows(W.data, indices, W.indptr, (len(W), d))
     return rows, np.eye(len(coef))[:, j - 1], np.bincount(i, minlength=len(counts))

@@ -15,24 +15,25 @@ from typing import IO, Any
 
 import numpy as np
 
-from .. import estimators
-from ..estimators.base import Model
+from ..estimators.base import ESTIMATORS, Estimator
 from . import libsvm_model
 from .atomic import write_whole
 from .model_fields import Fields, assemble, describe
 from .text import FilePath, as_text, reading
 
-FORMAT, VERSION, HEADER = "minisvm model", 1, "header.json"
+FORMAT, VERSION, HEADER = "minisvm model", 2, "header.json"
 ANY_SIZE = 2**26  # Bytes that any file may unpack to, and how many more for each of its own:
 MOST_GROWTH = 250  # `pack` shrinks even zeros by under 230 times.
 
 
-def save(model: Any, path: FilePath, *, libsvm: bool = False) -> None:
+def save(model: Estimator, path: FilePath, *, libsvm: bool = False) -> None:
     """Write a fitted model to exactly `path`, whole or not at all; in LIBSVM's format if asked."""
-    if not isinstance(model, Model) or type(model).__name__ not in estimators.__all__:
-        raise ValueError(f"model must be one of {estimators.__all__}, got {type(model).__name__}")
-    model._require_fit()
-    if callable(model.kernel) or callable(model._kernel.kind):
+    name = type(model).__name__
+    if not isinstance(model, Estimator):
+        raise ValueError(f"model must be one of minisvm's estimators, got {name}")
+    if ESTIMATORS[name] is not type(model):
+        raise ValueError(f"a file names its model's class, and another class is called {name}")
+    if callable(model.fitted_.kernel.kind) or callable(model.get_params().get("kernel")):
         raise ValueError(
             "a callable kernel cannot be saved: it is code, and loading a model never runs code. "
             "Use a named kernel, or pass its values with kernel='precomputed'"
@@ -48,6 +49,8 @@ def load(path: FilePath) -> Any:
         else:
             with as_text(file) as text:
                 fields = libsvm_model.parse(text)
+        if isinstance(name := fields[0].get("estimator"), str) and name not in ESTIMATORS:
+            raise ValueError(f"no model is called {name!r}; if the class is yours, import it first")
         with damage():
             return assemble(*fields)
 
@@ -73,10 +76,10 @@ def unpack(file: IO[bytes]) -> Fields:
         header = read_member(archive, HEADER) if HEADER in archive.namelist() else None
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise ValueError("not a model file: it is a zip archive with no minisvm header")
-    if header.get("version") != VERSION:
+    if header.get("version") not in range(1, VERSION + 1):
         raise ValueError(
             f"the file has format version {header.get('version')!r}, but this minisvm reads only "
-            f"version {VERSION}; upgrade minisvm"
+            f"up to version {VERSION}; upgrade minisvm"
         )
     with damage():
         return header, {name: read_member(archive, f"{name}.npy") for name in {*header["arrays"]}}

@@ -16,14 +16,21 @@ Solve = Callable[[Problem, Optional[Scale]], Solution]
 
 
 class Machine(NamedTuple):
-    """A decision function f(x) = sum(coef K(row, x)) + b, and the proof that it is the best."""
+    """A decision function f(x) = sum(alpha K(row, x)) + b, and the proof that it is the best."""
 
-    coef: np.ndarray
+    alpha: np.ndarray
     b: float
     certificate: Certificate
-    C: float = np.inf  # No |coef| exceeds C times its row's weight.
-    w: np.ndarray | None = None  # For a linear kernel, if the solver found it: f(x) = w.x + b.
+    C: float = np.inf  # No |alpha| exceeds C times its row's weight.
+    w: np.ndarray | None = None  # Where the features are explicit: f(x) = w.phi(x) + b.
     width: float = np.nan  # Of the margin, 1 / |w|, or of the tube, epsilon: from the middle out.
 
-    def negated(self) -> Machine:
-        return self._replace(coef=-self.coef, b=-self.b, w=None if self.w is None else -self.w)
+    def allowing(self, error: float) -> Machine:
+        """With a certificate that also covers this error in f, made after the solver's work."""
+        hidden = self.certificate.rounding_error + 2 * float(error)
+        return self._replace(certificate=self.certificate._replace(rounding_error=hidden))
+
+
+def inverse_norm(square: float) -> float:
+    """1 / |w|, from |w|^2 = alpha'K alpha."""
+    return float(square) ** -0.5 if square > 0 else np.inf

@@ -9,20 +9,33 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..qp.certificate import Status
 from ..qp.matrices import Matrix
-from ..qp.problem import Problem
+from ..qp.problem import Point, Problem
 from .machine import Machine, Solve
 
 
 def one_class(K: Matrix, weight: np.ndarray, nu: float, solve: Solve) -> Machine:
-    total, zero = nu * weight.sum(), np.zeros(len(weight))
+    total = nu * weight.sum()
+    zero = np.zeros(len(weight))
     qp = Problem(K, zero, zero, weight, ends=[len(weight)], totals=[total])
-    # The gradient's size follows nu and the weights, so tol must follow its spread.
     least = 1e-6 * total * np.abs(K.diagonal).mean()
-    result = solve(qp, lambda point: max(np.ptp(point.grad), least))
+
+    def scale(point: Point) -> float:
+        """The gradient follows nu and the weights, so tol must follow its spread and its level."""
+        level = abs(point.x @ point.grad) / total
+        return min(max(min(np.ptp(point.grad), level), least), 1)
+
+    point, b, certificate, _ = solve(qp, scale)
+    # The objective is |w|^2 / 2. If the violation allows it to be 0, no plane is shown to exist.
+    doubt = total * (certificate.kkt_violation + certificate.rounding_error)
+    if qp.convex and certificate.status != Status.MAX_ITER and certificate.objective <= doubt:
+        raise ValueError(
+            "with this kernel the rows surround the origin, so no plane separates them from it "
+            f"and the answer is w = 0; use the rbf kernel, or raise nu, got nu={nu}"
+        )
     # Rows on the boundary scatter around it by up to tol. Putting it under the lowest of them
     # leaves outside only rows whose multiplier is full, and those weigh at most `total`.
-    inside = result.grad[result.x < weight]
-    edge = min(-result.multipliers[0], inside.min(initial=np.inf))
-    slack = 1e5 * K.rounding(result.x)  # Prediction adds the same terms in another order.
-    return Machine(result.x, slack - edge, result.certificate, 1, result.w)
+    edge = min(-b[0], point.grad[point.x < weight].min(initial=np.inf))
+    clearance = 16 * point.rounding_error().max()  # Prediction adds the terms in another order.
+    return Machine(point.x, clearance - edge, certificate, 1, point.w).allowing(clearance / 2)

@@ -14,8 +14,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..qp.certificate import Status
-from ..qp.matrices import Matrix
+from ..qp.matrices import EPS, Matrix
 from ..qp.problem import Problem
+from .fallback import no_worse_than_constant
 from .machine import Machine, Solve
 from .repeated import twice
 
@@ -43,16 +44,28 @@ def tube(
     totals: list[float],
     solve: Solve,
 ) -> Machine:
-    n, zero = len(y), np.zeros(len(y))
+    n = len(y)
     middle = np.average(y, weights=weight)  # Shifting y only shifts b, and saves its digits.
-    y = y - middle
-    lower, upper = np.append(zero, -C * weight), np.append(C * weight, zero)
-    qp = Problem(twice(K), np.append(epsilon - y, -epsilon - y), lower, upper, ends, totals)
-    # tol is meant for labels of +1 and -1. Targets that vary by less need it smaller.
-    size = float(np.average(y**2, weights=weight)) ** 0.5 if np.ptp(y) else 1.0
-    result = solve(qp, lambda point: size)
+    shifted = y - middle
+    p = np.append(epsilon - shifted, -epsilon - shifted)
+    lower = np.append(np.zeros(n), -C * weight)
+    upper = np.append(C * weight, np.zeros(n))
+    size = target_scale(y, weight)
+    result = solve(Problem(twice(K), p, lower, upper, ends, totals), lambda point: size)
     if result.certificate.status == Status.UNBOUNDED:
         raise ValueError(f"no function of this kernel stays in the tube: C must be finite, got {C}")
-    coef, b = result.x[:n] + result.x[n:], result.multipliers
+    if result.certificate.status == Status.STALLED:
+        result = no_worse_than_constant(result)
+    point, b, certificate, _ = result
+    alpha = point.x[:n] + point.x[n:]
     width = epsilon + max(float(b[0] - b[-1]) / 2, 0)
-    return Machine(coef, middle + b.mean(), result.certificate, C, result.w, width)
+    machine = Machine(alpha, middle + b.mean(), certificate, C, point.w, width)
+    return machine.allowing(EPS * np.abs(y).max())  # f has no more digits than the targets.
+
+
+def target_scale(y: np.ndarray, weight: np.ndarray) -> float:
+    """tol is meant for labels of +1 and -1. Targets that vary by less need it smaller."""
+    if not np.ptp(y):
+        return 1.0
+    variance = np.average((y - np.average(y, weights=weight)) ** 2, weights=weight)
+    return min(float(variance) ** 0.5, 1.0)

@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..qp.matrices import Dense, Factor, Matrix
+from ..qp.matrices import Dense, Matrix
+
+NARROW = 2000  # Columns. Such a factor is worth copying, so that a solver can work on its w.
 
 
 def twice(K: Matrix) -> Matrix:
     """[[K, K], [K, K]]."""
-    if K.factor is not None and K.factor.shape[1] <= len(K.factor):
-        return Factor(np.vstack([K.factor, K.factor]))
-    return Repeated(K, np.tile(np.arange(len(K.diagonal)), 2))
+    row = np.tile(np.arange(len(K.diagonal)), 2)
+    if K.factor is not None and K.factor.shape[1] <= max(len(K.factor), NARROW):
+        return K.take(row)
+    return Repeated(K, row)
 
 
 class Repeated(Matrix):
     """Q[i, j] = K[row[i], row[j]]."""
 
     def __init__(self, K: Matrix, row: np.ndarray) -> None:
-        self.K, self.row_of, self.diagonal, self.cost = K, row, K.diagonal[row], K.cost
+        self.K = K
+        self.row_of = row
+        self.diagonal = K.diagonal[row]
+        self.norms = K.norms[row]
+        self.cost = K.cost
 
     def take(self, index: np.ndarray) -> Matrix:
         rows, place = np.unique(self.row_of[index], return_inverse=True)
@@ -33,7 +40,7 @@ class Repeated(Matrix):
         return self.K.row(self.row_of.item(i)).take(self.row_of)
 
     def dense(self) -> np.ndarray:
-        return Dense(self.K.dense()).take(self.row_of).array
+        return Dense(self.K.dense()).block(self.row_of)
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
         return (self.K @ np.bincount(self.row_of, x))[self.row_of]

@@ -1,4 +1,7 @@
-"""Kernel matrices: from A of shape (m, d) and B of shape (n, d) to K of shape (m, n)."""
+"""Kernel matrices: from A of shape (m, d) and B of shape (n, d) to K of shape (m, n).
+
+These four check their input. The formulas themselves are in `functions.py`.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from .functions import Kernel
+from .gram import cross_gram
 from .rows import as_rows
 from .sparse import SparseRows
-from .tiles import kernel_matrix
 
 __all__ = ["SparseRows", "linear", "polynomial", "rbf", "sigmoid"]
+FEW_VALUES = (
+    2500  # Up to here the formulas of `functions.py`, as they are written, are quick enough.
+)
 
 
 def linear(A: Any, B: Any) -> np.ndarray:
@@ -46,4 +52,5 @@ def _matrix(kernel: Kernel, A: Any, B: Any) -> np.ndarray:
         raise ValueError(f"coef0 must be finite, got {kernel.coef0!r}")
     if kernel.degree < 0 or kernel.degree % 1:
         raise ValueError(f"degree must be a whole number, at least 0, got {kernel.degree!r}")
-    return kernel_matrix(kernel._replace(degree=int(kernel.degree)), A, B)
+    kernel = kernel._replace(degree=int(kernel.degree))
+    return cross_gram(kernel, A, B, plain=len(A) * len(B) <= FEW_VALUES)

@@ -6,18 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from ..qp.arrays import as_floats
+from ..qp.arrays import RowError, as_floats
 from .sparse import Rows, SparseRows, dense_unless_wide
 
 
-def as_rows(X: Any, name: str = "X") -> Rows:
+def as_rows(X: Any, name: str = "X", keep_sparse: bool = False) -> Rows:
     """A finite (n, d) array, or sparse rows. Some of the wording is what scikit-learn tests for."""
     if hasattr(X, "tocsr") and len(X.shape) == 2:  # A SciPy matrix, known without importing SciPy.
         X = X.tocsr(copy=True)
         X.sum_duplicates()
         data = as_floats(X.data, name)
         X = SparseRows(data, X.indices.astype(np.int64), X.indptr.astype(np.int64), X.shape)
-    X = dense_unless_wide(X) if isinstance(X, SparseRows) else as_floats(X, name)
+    if not isinstance(X, SparseRows):
+        X = as_floats(X, name)
+    elif not keep_sparse:
+        X = dense_unless_wide(X)
     if len(X.shape) != 2:
         raise ValueError(
             f"{name} must have 2 dimensions, got shape {X.shape}. Reshape your data: "
@@ -36,5 +39,6 @@ def as_rows(X: Any, name: str = "X") -> Rows:
             if isinstance(X, SparseRows)
             else divmod(k, X.shape[1])
         )
-        raise ValueError(f"{name} must hold no NaN or inf, got {values[k]} at row {i}, column {j}")
+        cause = f"{name} must hold no NaN, inf or other missing value, got {values[k]}"
+        raise RowError(cause, i, f"at row {{}}, column {j}")
     return X

@@ -1,16 +1,17 @@
 """Sparse rows in NumPy alone, for data too wide to hold as an array.
 
 The layout is SciPy's CSR. Nothing here allocates by the number of columns, but `toarray` and
-`combine`.
+`x @ rows`.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Union
 
 import numpy as np
+
+from ..qp.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,7 @@ class SparseRows:
     def __len__(self) -> int:
         return self.shape[0]
 
-    @cached_property
+    @lazy
     def row_of_entry(self) -> np.ndarray:
         return np.repeat(np.arange(len(self)), np.diff(self.indptr))
 
@@ -48,14 +49,18 @@ class SparseRows:
     def __matmul__(self, w: np.ndarray) -> np.ndarray:
         return self.row_sums(self.data * w[self.indices])
 
+    __array_ufunc__ = None  # So that NumPy leaves x @ rows to the method below.
+
+    def __rmatmul__(self, x: np.ndarray) -> np.ndarray:
+        entries = self.data * x[self.row_of_entry]
+        return np.bincount(self.indices, entries, self.shape[1]).astype(float, copy=False)
+
+    def __abs__(self) -> SparseRows:
+        return SparseRows(np.abs(self.data), self.indices, self.indptr, self.shape)
+
     def row_sums(self, entries: np.ndarray) -> np.ndarray:
         """The sum over each row, were `entries` in the place of `data`."""
         return np.bincount(self.row_of_entry, entries, len(self)).astype(float, copy=False)
-
-    def combine(self, x: np.ndarray) -> np.ndarray:
-        """x @ self."""
-        entries = self.data * x[self.row_of_entry]
-        return np.bincount(self.indices, entries, self.shape[1]).astype(float, copy=False)
 
     def where(self, keep: np.ndarray) -> SparseRows:
         """The same shape, with only the entries that `keep` marks."""
@@ -98,6 +103,10 @@ def as_dense(X: Rows) -> np.ndarray:
     return X.toarray() if isinstance(X, SparseRows) else X
 
 
+def squared_lengths(X: Rows) -> np.ndarray:
+    return X.row_sums(X.data**2) if isinstance(X, SparseRows) else np.einsum("ij,ij->i", X, X)
+
+
 def take_rows(X: Rows, rows: np.ndarray) -> Rows:
     """X[rows]. On narrow arrays `take` is several times faster than indexing."""
     return X[rows] if isinstance(X, SparseRows) else X.take(rows, axis=0)
@@ -115,21 +124,3 @@ def with_width(X: Rows, d: int) -> tuple[Rows, np.ndarray]:
     kept, lost = X.where(X.indices < d), X.where(X.indices >= d)
     kept = SparseRows(kept.data, kept.indices, kept.indptr, (len(X), d))
     return dense_unless_wide(kept), lost.row_sums(lost.data.clip(-1e150, 1e150) ** 2)
-
-
-class ByColumn:
-    """Sparse rows B, listed by column, so that A @ B.T visits only the entries that meet."""
-
-    def __init__(self, B: SparseRows) -> None:
-        order = np.argsort(B.indices)
-        self.columns, starts = np.unique(B.indices[order], return_index=True)
-        self.edges = np.append(starts, len(order))
-        self.rows, self.data, self.size = B.row_of_entry[order], B.data[order], len(B)
-
-    def products(self, A: SparseRows) -> np.ndarray:
-        A, _ = A.split(self.columns)
-        starts, stops = self.edges[A.indices], self.edges[A.indices + 1]
-        met, counts = ranges(starts, stops), stops - starts
-        cells = np.repeat(A.row_of_entry * self.size, counts) + self.rows[met]
-        values = np.repeat(A.data, counts) * self.data[met]
-        return np.bincount(cells, values, len(A) * self.size).reshape(len(A), self.size)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..estimators import TwinSVC
+from ..estimators.base import Estimator
 from ..qp import Progress
 from ..selection import GridSearch
 from .style import COLOURS, axes, legend, mark, plain
@@ -16,22 +16,27 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def multipliers(model: Any, ax: Axes | None = None) -> Axes:
+def multipliers(model: Estimator, ax: Axes | None = None) -> Axes:
     """The size of each multiplier that is not zero, above its row of the training set."""
-    model._require_fit()
-    if isinstance(model, TwinSVC) and model.kernel != "linear":
-        raise ValueError("a TwinSVC with a kernel keeps its basis, but not its multipliers")
-    ax, alpha = axes(ax), np.abs(model.dual_coef_)
-    names = [f"class {plain(label)}" for label in getattr(model, "classes_", [])]
-    owner = np.repeat(np.arange(len(model.n_support_)), model.n_support_)
-    for k, name in enumerate(names or ["support vectors"]):
+    fitted = model.fitted_
+    if fitted.has_basis and fitted.multipliers is None:
+        raise ValueError("this model's file kept its basis, but not its multipliers")
+    ax = axes(ax)
+    if fitted.multipliers is None:
+        alpha, support = np.abs(fitted.dual_coef), fitted.support
+        owner = np.repeat(np.arange(len(fitted.n_support)), fitted.n_support)
+        classes = () if fitted.classes is None else fitted.classes
+    else:  # The record does not say which class each of these rows is of.
+        alpha, support = np.abs(fitted.multipliers), np.arange(fitted.shape[0])
+        owner, classes = np.zeros(len(support), int), ()
+    for k, name in enumerate([f"class {plain(label)}" for label in classes] or ["support vectors"]):
         machine, vector = np.nonzero(alpha * (owner == k))
-        rows, sizes = model.support_[vector], alpha[machine, vector]
+        rows, sizes = support[vector], alpha[machine, vector]
         ax.vlines(rows, 0, sizes, color=mark(k)["color"], linewidth=0.8)
         ax.scatter(rows, sizes, 24, label=name, clip_on=False, zorder=3, **mark(k))
-    if (C := getattr(model, "C", np.inf)) <= 3 * alpha.max(initial=0):
+    if (C := model.get_params().get("C", np.inf)) <= 3 * alpha.max(initial=0):
         ax.axhline(C, color="black", linestyle="--", linewidth=1, label=f"C = {C:.3g}")
-    ax.set(xlabel="training row", xlim=(-1, model.shape_fit_[0]))
+    ax.set(xlabel="training row", xlim=(-1, fitted.shape[0]))
     ax.set(ylabel="multiplier, |alpha|", ylim=(0, None))
     return legend(ax)
 

@@ -6,30 +6,38 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..estimators import OneClassSVM, TwinSVC
+from ..estimators.base import Estimator
 from ..estimators.checks import check_targets, one_per_row
+from ..estimators.classifier import votes_of, winners
 from ..estimators.pairs import pairs
+from ..estimators.regressors import Regressor
 from .style import COLOURS, legend, mark, plain
 from .view import STEPS, View
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+TWO_PLANES = ("value", "distance")  # The ways of voting of a Twin SVM.
+
 
 def decision_boundary(
-    model: Any, X: Any, y: Any = None, ax: Axes | None = None, columns: Any = None
+    model: Estimator, X: Any, y: Any = None, ax: Axes | None = None, columns: Any = None
 ) -> Axes:
     """Each class's region and margin. If X is the training set, its support vectors are ringed."""
-    if is_regressor(model):
+    if model.task == "regressor":
         raise ValueError(f"model must be a classifier, got {model!r}: draw it with tube")
-    view, twin = View(model, X, columns, 2), isinstance(model, TwinSVC)
-    if isinstance(model, OneClassSVM):
-        codes, names = (model.predict(view.X) < 0).astype(int), ["inlier", "outlier"]
-        slack = -model.decision_function(view.X)
-        lead = view.sweep(model.decision_function)[None] * [[[1]], [[-1]]]
+    view, fitted = View(model, X, columns, 2), model.fitted_
+
+    def outputs(rows: Any) -> np.ndarray:
+        return model.evaluate(rows, lambda f: f)
+
+    if fitted.classes is None:
+        slack = -outputs(view.X)[:, 0]
+        codes, names = (slack > 0).astype(int), ["inlier", "outlier"]
+        lead = view.sweep(outputs)[None, :, :, 0] * [[[1]], [[-1]]]
         reach = np.empty((0, STEPS, STEPS))
     else:
-        place = {label: k for k, label in enumerate(model.classes_.tolist())}
+        place = {label: k for k, label in enumerate(fitted.classes.tolist())}
         codes = np.array([place.get(label, -1) for label in one_per_row(y, len(view.X)).tolist()])
         names = [f"class {plain(label)}" for label in place]
         slack = 1 - class_values(model, view.X)[np.arange(len(codes)), 1, codes]
@@ -41,20 +49,21 @@ def decision_boundary(
         view.scatter(ax, codes == k, name, **mark(k))
     view.scatter(ax, codes < 0, "another class", color="grey", marker="D")
     view.curves(ax, lead, "boundary", "black", "-")
-    if twin and len(names) == 2:
-        for k, plane in enumerate(np.moveaxis(view.sweep(model.plane_values), 2, 0)):
+    if fitted.voting in TWO_PLANES and len(names) == 2:
+        for k, plane in enumerate(np.moveaxis(view.sweep(outputs), 2, 0)):
             view.curves(ax, [plane], f"plane of {names[k]}", COLOURS[k], "-", 2.2)
             view.curves(ax, [reach[1 - k] - 1], f"margin of {names[k]}'s plane", COLOURS[k], "--")
     else:
         view.curves(ax, reach - 1, "margin", "0.25", "--")
-    if getattr(model, "loss", "hinge") == "hinge":  # Under the squared loss, every row is support.
+    if model.get_params().get("loss") != "squared":  # Under that loss, every row is support.
         view.ring(ax, slack)
     return legend(ax)
 
 
-def class_values(model: Any, X: Any) -> np.ndarray:
+def class_values(model: Estimator, X: Any) -> np.ndarray:
     """Shape (n, 2, classes): each class's lead, positive where it wins, and its least y f(x)."""
-    k = len(model.classes_)
+    fitted = model.fitted_
+    k = len(fitted.n_support)
     earlier, later = pairs(k)
 
     def least(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
@@ -62,33 +71,36 @@ def class_values(model: Any, X: Any) -> np.ndarray:
         return np.column_stack([side.min(axis=1) for side in sides])
 
     def finish(f: np.ndarray) -> np.ndarray:
-        values = model._pair_values(f)
+        values = votes_of(fitted, f)
         worst = least(values, values)
         # Ties and probabilities can overrule the pairs, so the sign comes from the prediction.
-        lead = np.abs(worst) * np.where(model._winners(f)[:, None] == np.arange(k), 1, -1)
+        lead = np.abs(worst) * np.where(winners(fitted, f)[:, None] == np.arange(k), 1, -1)
         # A Twin SVM holds each class at a distance from the other class's plane.
-        reach = least(f[:, 1::2], f[:, ::2]) if isinstance(model, TwinSVC) else worst
+        reach = least(f[:, 1::2], f[:, ::2]) if fitted.voting in TWO_PLANES else worst
         return np.stack([lead, reach], axis=1)
 
-    return model._evaluate(X, finish)
+    return model.evaluate(X, finish)
 
 
-def tube(model: Any, X: Any, y: Any, ax: Axes | None = None, columns: Any = None) -> Axes:
+def tube(model: Regressor, X: Any, y: Any, ax: Axes | None = None, columns: Any = None) -> Axes:
     """A regression along one column, with the tube inside which an error costs nothing."""
-    if not is_regressor(model):
+    if model.task != "regressor":
         raise ValueError(f"model must be a regressor, got {model!r}: use decision_boundary")
     view = View(model, X, columns, 1)
-    x, y, f = view.ticks[0], check_targets(y, len(view.X)), view.sweep(model.predict)
-    epsilon = model.epsilon if hasattr(model, "epsilon") else model.epsilon_
+    x, y = view.ticks[0], check_targets(y, len(view.X))
+    found = model.fitted_.epsilon
+    epsilon = model.get_params().get("epsilon", 0) if found is None else float(found)
+
+    def edges(rows: Any) -> np.ndarray:
+        """The tube's floor and ceiling. With two functions, each has one of them."""
+        return model.evaluate(rows, lambda f: f[:, [0, -1]] + [-epsilon, epsilon])
+
     view.points = np.column_stack([view.points, y])
     ax = view.frame(ax)
     label = f"tube, epsilon = {epsilon:.3g}"
-    ax.fill_between(x, f - epsilon, f + epsilon, color=COLOURS[1], alpha=0.3, label=label)
-    ax.plot(x, f, color="black", label="prediction")
+    ax.fill_between(x, *view.sweep(edges).T, color=COLOURS[1], alpha=0.3, label=label)
+    ax.plot(x, view.sweep(model.predict), color="black", label="prediction")
     view.scatter(ax, np.full(len(y), True), "rows", **mark(0))
-    view.ring(ax, np.abs(y - model.predict(view.X)) - epsilon)
+    floor, ceiling = edges(view.X).T
+    view.ring(ax, np.maximum(floor - y, y - ceiling))
     return legend(ax)
-
-
-def is_regressor(model: Any) -> bool:
-    return model._estimator_type == "regressor"

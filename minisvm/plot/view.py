@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..estimators import TwinSVC
+from ..estimators.base import Estimator
 from ..estimators.checks import check_columns, column_names
 from ..kernels.rows import as_rows
 from ..kernels.sparse import SparseRows, as_dense, take_columns
@@ -23,15 +23,16 @@ STEPS = 200  # Grid points along each axis.
 class View:
     """The rows seen along one or two columns, and a slice of the model through the typical row."""
 
-    def __init__(self, model: Any, X: Any, columns: Any, count: int) -> None:
-        model._require_fit()
-        if model.kernel == "precomputed":
+    def __init__(self, model: Estimator, X: Any, columns: Any, count: int) -> None:
+        self.fitted = fitted = model.fitted_
+        if fitted.kernel.kind == "precomputed":
             raise ValueError("a precomputed kernel has no columns to draw: give the kernel itself")
-        self.model, self.X = model, as_rows(X)
-        check_columns(model, names := column_names(X), self.X.shape[1])
+        self.X = as_rows(X)
+        names = column_names(X)
+        check_columns(type(model).__name__, fitted, names, self.X.shape[1])
         self.columns = pick(columns, count, self.X.shape[1])
-        known = getattr(model, "feature_names_in_", None) if names is None else names
-        self.labels = [f"column {j}" if known is None else plain(known[j]) for j in self.columns]
+        known = names or fitted.feature_names
+        self.labels = [plain(known[j]) if known else f"column {j}" for j in self.columns]
         self.points = self.project(self.X)
         low, high = self.points.min(axis=0), self.points.max(axis=0)
         pad = np.where(low < high, high - low, np.maximum(np.abs(low), 1)) * 0.06
@@ -85,16 +86,16 @@ class View:
 
     def ring(self, ax: Axes, slack: np.ndarray) -> None:
         """By the KKT conditions, a support vector with slack is bounded. The rest have none."""
-        model = self.model
-        if self.X.shape != tuple(model.shape_fit_) or not len(model.support_):
+        fitted = self.fitted
+        if self.X.shape != fitted.shape or not len(fitted.support):
             return
-        ours = self.X[model.support_]
-        ours = ours if model._scaling is None else model._scaling.apply(ours)
-        if not np.array_equal(self.project(ours), self.project(model.support_vectors_)):
+        ours = self.X[fitted.support]
+        ours = ours if fitted.scaling is None else fitted.scaling.apply(ours)
+        if not np.array_equal(self.project(ours), self.project(fitted.support_vectors)):
             return
-        tol = max(c.kkt_violation + c.tol / 100 for c in model.certificates_)
-        support = np.isin(np.arange(len(slack)), model.support_)
-        if isinstance(model, TwinSVC) and model.kernel != "linear":  # `support_` is its basis.
+        tol = max(c.kkt_violation + c.tol / 100 for c in fitted.certificates)
+        support = np.isin(np.arange(len(slack)), fitted.support)
+        if fitted.has_basis:
             support = slack >= -tol
         for kind, rows, grow, width, ink in (
             ("bounded", support & (slack > tol), 3, 0.8, "0.35"),

@@ -1,12 +1,11 @@
-"""Quadratic programs with bounds and disjoint sums: one problem, a certificate, four solvers.
+"""Quadratic programs with bounds and disjoint sums: one problem, a certificate, its solvers.
 
 This folder knows nothing of SVMs, and works when copied alone.
 """
 
 from .api import Result, certify, solve_qp
 from .certificate import Certificate, Status
-from .progress import Progress
-from .solve import ConvergenceWarning
+from .progress import ConvergenceWarning, Progress
 
 __all__ = [
     "Certificate",

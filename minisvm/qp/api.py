@@ -6,18 +6,18 @@ minimise  x'Qx/2 + p'x   subject to  lower <= x <= upper,  A_eq x = b_eq
 from __future__ import annotations
 
 import warnings
+from contextlib import nullcontext
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .certificate import Certificate, Status, judge
-from .plans import SOLVERS, Options
-from .problem import Point
-from .progress import Callback
-from .solve import ConvergenceWarning, shortfall, solve
+from .methods import Options
+from .problem import Solver
+from .progress import Callback, ConvergenceWarning, shortfall
+from .solve import SOLVER_NAMES, is_plain, solve, threads
 from .standard_form import StandardForm
-from .threads import own_threads
 
 
 class Result(NamedTuple):
@@ -30,7 +30,6 @@ class Result(NamedTuple):
     n_iter: int
 
 
-@own_threads()
 def solve_qp(
     Q: Any,
     p: Any,
@@ -38,7 +37,7 @@ def solve_qp(
     upper: Any,
     A_eq: Any = None,
     b_eq: Any = None,
-    solver: str = "active-set",
+    solver: str | Solver = "active-set",
     x0: Any = None,
     tol: float | None = None,
     max_iter: int | None = None,
@@ -52,26 +51,28 @@ def solve_qp(
     `tol` limits the KKT violation, and is near rounding error by default. Any ending but
     "optimal" or "stationary" warns, and is named in `result.certificate.status`.
     """
-    if solver not in SOLVERS:
-        raise ValueError(f"solver must be one of {SOLVERS}, got {solver!r}")
+    if not callable(solver) and solver not in SOLVER_NAMES:
+        raise ValueError(f"solver must be one of {SOLVER_NAMES} or a function, got {solver!r}")
     if max_iter is not None and not (isinstance(max_iter, Integral) and max_iter >= 0):
         raise ValueError(f"max_iter must be None or a whole number >= 0, got {max_iter!r}")
-    form = StandardForm(Q, p, lower, upper, A_eq, b_eq, tol)
-    qp, name = form.qp, "active-set" if solver == "auto" and form.qp.convex else solver
-    x = qp.make_feasible(np.zeros(len(qp.p)) if x0 is None else form.inward("x0", x0))
-    if form.feasible(x) and (qp.convex or name not in ("active-set", "newton")):
-        options = Options(name, tol, max_iter, shrinking, second_order, callback=callback)
-        x, b, certificate, n_iter, grad, _ = solve(qp, options, x)
-    else:
-        b, n_iter, grad = np.zeros(len(qp.groups)), 0, qp.gradient(x)
-        status = Status.NON_CONVEX if form.feasible(x) else Status.INFEASIBLE
-        certificate = judge(Point(qp, x, grad), tol)._replace(status=status)
+    with nullcontext() if is_plain(solver, np.size(p)) else threads(np.size(p) ** 3):
+        form = StandardForm(Q, p, lower, upper, A_eq, b_eq, tol)
+        qp = form.qp
+        if solver == "auto" and qp.convex:
+            solver = "active-set"
+        x = qp.make_feasible(np.zeros(len(qp.p)) if x0 is None else form.inward("x0", x0))
+        if form.feasible(x) and (qp.convex or solver not in ("active-set", "newton")):
+            options = Options(solver, tol, max_iter, shrinking, second_order, callback=callback)
+            point, b, certificate, n_iter = solve(qp, options, x)
+        else:
+            point, b, n_iter = qp.point_at(x), np.zeros(len(qp.groups)), 0
+            status = Status.NON_CONVEX if form.feasible(x) else Status.INFEASIBLE
+            certificate = judge(point, tol)._replace(status=status)
     if not certificate.converged:
-        warnings.warn(shortfall(certificate), ConvergenceWarning, stacklevel=3)
-    return Result(*form.outward(Point(qp, x, grad), b), certificate, n_iter)
+        warnings.warn(shortfall(certificate), ConvergenceWarning, stacklevel=2)
+    return Result(*form.outward(point, b), certificate, n_iter)
 
 
-@own_threads()
 def certify(
     Q: Any,
     p: Any,
@@ -83,17 +84,18 @@ def certify(
     tol: float | None = None,
 ) -> Certificate:
     """Judge anyone's answer x to the problem that `solve_qp` takes."""
-    form = StandardForm(Q, p, lower, upper, A_eq, b_eq, tol)
-    qp, x = form.qp, form.inward("x", x)
+    with threads(np.size(p) ** 3):
+        form = StandardForm(Q, p, lower, upper, A_eq, b_eq, tol)
+    qp = form.qp
+    x = form.inward("x", x)
     feasible = form.feasible(qp.make_feasible(x))
-    # Other solvers stop a hair inside or outside a constraint. Let the constraint meet them.
-    hair = min(max(tol or 0, 1e-13), 1e-7)
-    near = hair * np.minimum(np.abs(x).max(), qp.upper - qp.lower)
+    # Other solvers stop just inside or outside a constraint. Let the constraint meet them.
+    allowance = min(max(tol or 0, 1e-13), 1e-7)
+    near = allowance * np.minimum(np.abs(x).max(), qp.upper - qp.lower)
     qp.lower = np.where(np.abs(x - qp.lower) <= near, x, qp.lower)
     qp.upper = np.where(np.abs(x - qp.upper) <= near, x, qp.upper)
     sums = qp.sums(x)
-    qp.totals = np.where(
-        np.abs(sums - qp.totals) <= hair * qp.sums(np.abs(x)), sums, qp.totals
-    ).tolist()
-    certificate = judge(Point(qp, x, qp.gradient(x)), tol)
+    sums_are_near = np.abs(sums - qp.totals) <= allowance * qp.sums(np.abs(x))
+    qp.totals = np.where(sums_are_near, sums, qp.totals).tolist()
+    certificate = judge(qp.point_at(x), tol)
     return certificate if feasible else certificate._replace(status=Status.INFEASIBLE)

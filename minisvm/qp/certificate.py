@@ -1,4 +1,4 @@
-"""The proof that a point is optimal. No solver has a say in it.
+"""The proof that a point is optimal. It needs only the problem and the point.
 
 Raising x_i and lowering x_j in one group by t changes the objective by t (grad_i - grad_j), to
 first order. So x is optimal when, in each group, there is a multiplier b with
@@ -6,7 +6,8 @@ first order. So x is optimal when, in each group, there is a multiplier b with
     grad_i + b >= 0  wherever x_i can rise,      grad_j + b <= 0  wherever x_j can fall,
 
 and the same holds with b = 0 for the loose variables. These are the KKT conditions. The violation
-says by how much they fail; the duality gap says how much lower the objective can still go.
+says by how much they fail; the duality gap says how much lower the objective can still go. Both
+allow for the rounding error in grad.
 Reference: Keerthi, Shevade, Bhattacharyya and Murthy, Neural Computation 13 (2001), 637-649.
 """
 
@@ -17,10 +18,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .matrices import combine, times
+from .matrices import Factor
 from .problem import Point
 
-SMALL_GAP = 1e-6  # The relative gap that certifies where rounding hides the violation.
+NEAR_NOISE = 16  # Times the noise in the gradient: a violation that every solver can reach.
 
 
 class Status(str, Enum):
@@ -41,8 +42,10 @@ class Certificate(NamedTuple):
     status: Status
     objective: float
     kkt_violation: float
-    duality_gap: float | None  # None where Q is indefinite: there is no bound to give.
+    duality_gap: float | None  # None where there is no bound to give.
     tol: float  # The violation that was allowed.
+    rounding_error: float = 0.0  # How much more violation rounding could hide.
+    convexity: str = "assumed"  # As in `Problem`.
 
     @property
     def optimal(self) -> bool:
@@ -52,38 +55,66 @@ class Certificate(NamedTuple):
     def converged(self) -> bool:
         return self.status in (Status.OPTIMAL, Status.STATIONARY)
 
-    def divided_by(self, r: float) -> Certificate:
-        """The certificate of x / r, for the problem with p, the bounds and the totals over r."""
-        gap = self.duality_gap and self.duality_gap / r**2
-        return Certificate(
-            self.status, self.objective / r**2, self.kkt_violation / r, gap, self.tol / r
-        )
-
     def __str__(self) -> str:
-        gap = "" if self.duality_gap is None else f", duality gap {self.duality_gap:.3g}"
-        return (
-            f"{self.status}: objective {self.objective:.9g}, "
-            f"KKT violation {self.kkt_violation:.3g} (tol {self.tol:.3g}){gap}"
-        )
+        text = f"{self.status}: objective {self.objective:.9g}"
+        text += f", KKT violation {self.kkt_violation:.3g} (tol {self.tol:.3g})"
+        if self.rounding_error > self.tol / 2:
+            text += f", rounding error up to {self.rounding_error:.3g}"
+        if self.duality_gap is not None:
+            text += f", duality gap {self.duality_gap:.3g}"
+        if self.convexity == "assumed":
+            text += ", convexity assumed"
+        return text
 
 
-def extremes(point: Point) -> list[tuple[float, float]]:
+def judge(point: Point, tol: float | None) -> Certificate:
+    """The verdict on a point, which is as good as its gradient: pass a fresh one."""
+    qp = point.qp
+    tol = default_tolerance(point) if tol is None else tol
+    objective = point.objective()
+    error = point.rounding_error()
+    violation = kkt_violation(point)
+    worst_violation = kkt_violation(point, error)
+    gap = duality_gap(point, error, qp.least_curvature)
+    convexity = qp.convexity
+    if np.min(qp.least_curvature) < 0 and not is_nearly_convex(point, error, gap, tol):
+        convexity = "indefinite"
+
+    if not qp.is_feasible(point.x):
+        status = Status.INFEASIBLE
+    elif not (worst_violation <= tol and np.isfinite(objective)):
+        status = Status.NOT_OPTIMAL
+    elif convexity == "indefinite":
+        status = Status.STATIONARY
+    else:
+        status = Status.OPTIMAL
+    bound = gap if convexity in ("known", "tested") and gap < np.inf else None
+    hidden = worst_violation - violation
+    return Certificate(status, objective, violation, bound, tol, hidden, convexity)
+
+
+def kkt_violation(point: Point, error: np.ndarray | None = None) -> float:
+    """How far the KKT conditions fail; or could, were each gradient off by its `error`."""
+    *groups, (least, greatest) = extremes(point, error)
+    violations = [falling - rising for rising, falling in groups]
+    return float(max(-least, greatest, *violations, 0.0))
+
+
+def extremes(point: Point, error: np.ndarray | None = None) -> list[tuple[float, float]]:
     """The least grad that can rise and the greatest that can fall: each group, then the loose."""
     qp = point.qp
     rising = np.where(point.x < qp.upper, point.grad, np.inf)
     falling = np.where(point.x > qp.lower, point.grad, -np.inf)
+    if error is not None:
+        rising -= error
+        falling += error
     return [
         (float(rising[span].min(initial=np.inf)), float(falling[span].max(initial=-np.inf)))
         for span in (*qp.groups, qp.loose)
     ]
 
 
-def kkt_violation(point: Point) -> float:
-    *groups, (least, greatest) = extremes(point)
-    return max(0.0, -least, greatest, *(high - low for low, high in groups))
-
-
-def multipliers(point: Point) -> np.ndarray:
+def group_multipliers(point: Point) -> np.ndarray:
     """Each group's b. A free variable fixes it; with none, take the middle of what is allowed."""
     free = point.is_free()
     b = np.zeros(len(point.qp.groups))
@@ -97,56 +128,46 @@ def multipliers(point: Point) -> np.ndarray:
 
 def reduced_gradient(point: Point) -> np.ndarray:
     """grad + b: at the optimum, 0 where x is free, >= 0 on a lower bound, <= 0 on an upper."""
-    return point.grad + point.qp.spread(multipliers(point))
+    return point.grad + point.qp.spread(group_multipliers(point))
 
 
-def primal_side(point: Point) -> Point:
-    """The point with Zw + p for its gradient, if it has a w.
+def duality_gap(point: Point, error: np.ndarray, curvature: np.ndarray | float) -> float:
+    """A bound on objective - optimum: what each variable could gain by moving alone.
 
-    On unscaled data Z'x is a small difference of huge terms, and w has the digits that it lost.
+    By convexity, a feasible step d changes the objective by at least (grad + b)'d, plus
+    sum(curvature d^2) / 2. That is a sum over the variables, so each can take its best step.
     """
-    Z = point.qp.Q.factor
-    if point.w is None or Z is None:
-        return point
-    return Point(point.qp, point.x, times(Z, point.w) + point.qp.p)
-
-
-def duality_gap(point: Point, primal: Point) -> float:
-    """A bound on objective - optimum: what each variable would gain by going to its better bound.
-
-    That holds by convexity for any b, and, at the price of |w - Z'x|^2 / 2, for any w. Infinite
-    bounds are left out; the gradient that points at them is part of the KKT violation.
-    """
-    qp, reduced = point.qp, reduced_gradient(primal)
-    room = point.x - np.where(reduced > 0, qp.lower, qp.upper)
-    gap = reduced @ np.where(np.isfinite(room), room, 0)
-    if point.w is not None and qp.Q.factor is not None:
-        gap += np.square(point.w - combine(point.x, qp.Q.factor)).sum() / 2
+    qp = point.qp
+    b = group_multipliers(point)
+    reduced = point.grad + qp.spread(b)
+    slope = np.array([error - reduced, error + reduced])  # Of the way up, and of the way down.
+    room = np.array([qp.upper - point.x, point.x - qp.lower])
+    if not qp.is_boxed():  # No float is exactly stationary, so noise is no slope without end.
+        slope[np.isinf(room) & (slope <= 2 * NEAR_NOISE * point.noise())] = 0
+    gap = greatest_gain(slope, room, curvature).max(axis=0).sum()
+    gap += np.abs(b) @ np.abs(qp.sums(point.x) - qp.totals)
+    if point.w is not None and isinstance(qp.Q, Factor):
+        gap += (2 * qp.Q.primal_error(point.x)) ** 2 / 2  # At least |w - Z'x|^2 / 2.
     return float(gap)
+
+
+def greatest_gain(slope: np.ndarray, room: np.ndarray, curvature: np.ndarray | float) -> np.ndarray:
+    """The most that slope t - curvature t^2 / 2 comes to, for t from 0 to room."""
+    if not np.any(curvature):
+        return np.where(slope > 0, room, 0) * slope
+    with np.errstate(all="ignore"):  # An infinite room times a slope of 0 is no gain.
+        t = np.where(curvature > 0, (slope / curvature).clip(0, room), room)
+        return np.fmax(t * (slope - np.where(curvature, curvature * t / 2, 0)), 0)
+
+
+def is_nearly_convex(point: Point, error: np.ndarray, gap: float, tol: float) -> bool:
+    """Whether negative curvature widens the gap by no more than a violation of tol could."""
+    room = point.qp.upper - point.qp.lower
+    return bool(gap < np.inf and gap <= duality_gap(point, error, 0.0) + tol * room.sum())
 
 
 def default_tolerance(point: Point) -> float:
     """Near rounding error, but never so large as to be a real part of the gradient."""
     p = point.qp.p
     size = max(np.abs(p).max(), np.abs(point.grad - p).max()) if p.any() else np.inf
-    return float(min(16 * point.rounding(), 1e-7 * size))
-
-
-def judge(point: Point, tol: float | None) -> Certificate:
-    """The verdict on a point, which is as good as its gradient: pass a fresh one."""
-    qp, primal = point.qp, primal_side(point)
-    tol = default_tolerance(point) if tol is None else tol
-    objective, violation = point.objective(), kkt_violation(point)
-    gap = duality_gap(point, primal) if qp.convex else None
-    holds = violation <= tol
-    if not holds and gap is not None and gap <= SMALL_GAP * abs(objective):
-        # Where rounding alone explains the violation, the gap is the proof, if it is whole.
-        whole = qp.is_boxed() if primal is point else kkt_violation(primal) <= tol
-        holds = whole and violation <= point.rounding()
-    if not qp.is_feasible(point.x):
-        status = Status.INFEASIBLE
-    elif holds and np.isfinite(objective):
-        status = Status.OPTIMAL if qp.convex else Status.STATIONARY
-    else:
-        status = Status.NOT_OPTIMAL
-    return Certificate(status, objective, violation, gap, tol)
+    return float(min(NEAR_NOISE * point.noise(), 1e-7 * size))

@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
-from .threads import by_strips
+from .lazy import lazy
 
 EPS = float(np.finfo(float).eps)
+
+
+def relative_error(terms: int | np.integer) -> float:
+    """What rounding does to a sum, as a share of the sum of the sizes of its terms.
+
+    Each term brings a few errors of its own. Those of adding them up mostly cancel, so that they
+    grow as a square root (Higham and Mary, SIAM Journal on Scientific Computing 41, 2019).
+    """
+    return (4 + int(terms) ** 0.5) * EPS
 
 
 class Matrix(ABC):
     """A symmetric n by n matrix, which need never exist as one array."""
 
     diagonal: np.ndarray
-    factor: np.ndarray | None = None  # Z with Q = ZZ', where one is at hand.
+    factor: np.ndarray | None = None  # An array Z with Q = ZZ', where one is at hand.
     cost = 0  # Multiplications to compute one entry.
 
     @abstractmethod
@@ -40,35 +50,40 @@ class Matrix(ABC):
         """Q[index][:, index], as an array."""
         return self.take(index).dense()
 
-    def expect(self, index: np.ndarray) -> None:  # noqa: B027
-        """A hint, for a cache, that these rows will be needed more than once."""
-
     def rough(self) -> Matrix:
         """A faster, less precise copy. It may guide a search, but never a certificate."""
         return self
 
-    def rounding(self, x: np.ndarray) -> float:
-        """The size of the rounding error in Qx, from |Q_ij| <= sqrt(Q_ii Q_jj)."""
-        root = np.sqrt(np.abs(self.diagonal))
-        return float(4 * EPS * root.max() * (root @ np.abs(x)))
+    @lazy
+    def norms(self) -> np.ndarray:
+        """|Q_ij| <= norms_i norms_j. A matrix whose entries are less precise makes them larger."""
+        return np.sqrt(np.abs(self.diagonal))
+
+    def rounding_error(self, x: np.ndarray) -> np.ndarray:
+        """How far each entry of Qx may be from its true value."""
+        return relative_error(np.count_nonzero(x)) * (self.norms @ np.abs(x)) * self.norms
 
     def is_flat(self, d: np.ndarray) -> bool:
         """Whether the curvature d'Qd is no more than its own rounding error."""
-        return bool(d @ (self @ d) <= EPS * (np.sqrt(np.abs(self.diagonal)) @ np.abs(d)) ** 2)
+        return bool(d @ (self @ d) <= EPS * (self.norms @ np.abs(d)) ** 2)
 
 
 class Dense(Matrix):
     """Q as an array."""
 
-    def __init__(self, array: np.ndarray) -> None:
+    def __init__(self, array: np.ndarray, norms: np.ndarray | None = None) -> None:
         self.array = array
         self.diagonal = array.diagonal().astype(float)
+        if norms is not None:
+            self.norms = norms
 
-    def take(self, index: np.ndarray) -> Dense:
-        n = len(self.array)
-        if n > 4 * len(index):  # Whole rows are faster to gather, unless they are far too long.
-            return Dense(self.array[np.ix_(index, index)])
-        return Dense(self.array[index].take(index, axis=1))
+    def take(self, index: np.ndarray) -> Matrix:
+        return Dense(self.block(index), self.norms[index])
+
+    def block(self, index: np.ndarray) -> np.ndarray:
+        if len(self.array) > 4 * len(index):  # Whole rows are faster, unless far too long.
+            return self.array[np.ix_(index, index)]
+        return self.array[index].take(index, axis=1)
 
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
         return self.array[index]
@@ -81,31 +96,55 @@ class Dense(Matrix):
 
 
 class Factor(Matrix):
-    """Q = ZZ' for Z of shape (n, d): a product costs n d, not n squared."""
+    """Q = ZZ' for Z of shape (n, d). Then Qx = Zw with w = Z'x, the primal point."""
 
-    factor: np.ndarray
-
-    def __init__(self, Z: np.ndarray) -> None:
-        self.factor = Z
+    def __init__(self, Z: Any) -> None:
+        self.Z = self.factor = Z
         self.diagonal = np.einsum("ij,ij->i", Z, Z)
 
     def take(self, index: np.ndarray) -> Factor:
-        return Factor(self.factor.take(index, axis=0))
+        return type(self)(self.Z.take(index, axis=0))
 
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
-        return self.factor[index] @ self.factor.T
+        return self.Z[index] @ self.Z.T
+
+    def combine(self, x: np.ndarray) -> np.ndarray:
+        """Z'x."""
+        return x @ self.Z
+
+    def times(self, w: np.ndarray) -> np.ndarray:
+        """Zw."""
+        return self.Z @ w
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
-        return times(self.factor, combine(x, self.factor))
+        return self.times(self.combine(x))
+
+    def primal(self, x: np.ndarray, estimate: np.ndarray | None = None) -> np.ndarray:
+        """w = Z'x, to rounding error. Within that error, a solver's estimate of w is preferred.
+
+        On unscaled columns Z'x is a small difference of huge terms, and has lost its digits.
+        """
+        w = self.combine(x)
+        if estimate is None or np.linalg.norm(estimate - w) > self.primal_error(x):
+            return w
+        used = np.flatnonzero(x)
+        error = relative_error(len(used)) * (np.abs(x[used]) @ abs(self.Z[used]))
+        return estimate.clip(w - error, w + error)
+
+    def primal_error(self, x: np.ndarray) -> float:
+        """A bound on the length of the rounding error in Z'x."""
+        return relative_error(np.count_nonzero(x)) * float(self.norms @ np.abs(x))
+
+    def times_error(self, w: np.ndarray) -> np.ndarray:
+        """How far each entry of Zw may be from its true value."""
+        size = self.norms * np.linalg.norm(w)
+        if size.max() > 1000:  # That is too crude where large columns have small coefficients.
+            size = abs(self.Z) @ np.abs(w)
+        return relative_error(len(w)) * size
 
     def is_flat(self, d: np.ndarray) -> bool:
         # Column by column, so that a large column cannot hide the curvature of a small one.
-        return bool(np.all(np.abs(d @ self.factor) <= 1e-9 * (np.abs(d) @ np.abs(self.factor))))
-
-
-def times(rows: np.ndarray, w: np.ndarray) -> np.ndarray:
-    """rows @ w."""
-    return by_strips(lambda strip: rows[strip].dot(w), np.concatenate, *rows.shape)
+        return bool(np.all(np.abs(d @ self.Z) <= 1e-9 * (np.abs(d) @ abs(self.Z))))
 
 
 def combine(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -113,4 +152,4 @@ def combine(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
     used = (x != 0).nonzero()[0]
     if 6 * len(used) <= len(x):
         return x[used] @ rows.take(used, axis=0)
-    return by_strips(lambda strip: x[strip].dot(rows[strip]), sum, *rows.shape)
+    return x.dot(rows)

@@ -7,12 +7,14 @@ Each group is a run of consecutive variables. Those after the last group are "lo
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from .matrices import EPS, Matrix
+from .matrices import EPS, Factor, Matrix
+
+SUM_ERROR = 64 * EPS  # Of the sum of |x|. A group that misses its total by less is left alone.
 
 
 class Unbounded(ArithmeticError):
@@ -27,17 +29,32 @@ class Problem:
     upper: np.ndarray
     ends: Sequence[int] = ()  # Where each group stops.
     totals: Sequence[float] = ()
-    convex: bool = True
+    # That Q is positive semidefinite is "known", "tested" or "assumed"; or Q is "indefinite".
+    convexity: str = "known"
+    least_curvature: np.ndarray | float = 0.0  # Q - diag(this) is positive semidefinite too.
     # A part of a larger problem measures x from `origin`, where the objective is `constant`.
     origin: np.ndarray | float = 0.0
     constant: float = 0.0
 
     def __post_init__(self) -> None:
         edges = [0, *self.ends, len(self.p)]
-        *self.groups, self.loose = map(slice, edges, edges[1:])
+        spans = [slice(start, stop) for start, stop in zip(edges, edges[1:])]
+        self.groups = spans[:-1]
+        self.loose = spans[-1]
+
+    @property
+    def convex(self) -> bool:
+        return self.convexity != "indefinite"
 
     def gradient(self, x: np.ndarray) -> np.ndarray:
         return self.Q @ (x - self.origin) + self.p
+
+    def point_at(self, x: np.ndarray, w: np.ndarray | None = None) -> Point:
+        """x with its gradient computed afresh. For Q = ZZ' that is done through w, as f is."""
+        if isinstance(self.Q, Factor):
+            w = self.Q.primal(x - self.origin, w)
+            return Point(self, x, self.Q.times(w) + self.p, w)
+        return Point(self, x, self.gradient(x))
 
     def sums(self, x: np.ndarray) -> np.ndarray:
         """The sum of x over each group."""
@@ -54,36 +71,36 @@ class Problem:
         return bool(np.isfinite(self.upper - self.lower).all())
 
     def is_feasible(self, x: np.ndarray) -> bool:
-        """The bounds hold exactly, and the sums to rounding error."""
-        sums_hold = all(
-            abs(x[group].sum() - total) <= 1e-11 * np.abs(x[group]).sum()
-            for group, total in zip(self.groups, self.totals)
-        )
-        return sums_hold and bool(((self.lower <= x) & (x <= self.upper)).all())
+        """The bounds hold exactly, and the sums to eleven digits."""
+        for group, total in zip(self.groups, self.totals):
+            if not abs(x[group].sum() - total) <= 1e-11 * np.abs(x[group]).sum():
+                return False
+        return bool(((self.lower <= x) & (x <= self.upper)).all())
 
     def make_feasible(self, x: np.ndarray) -> np.ndarray:
         """A feasible point near x, if the problem has any."""
         x = x.clip(self.lower, self.upper)
         for group, total in zip(self.groups, self.totals):
-            _fill(x[group], self.lower[group], self.upper[group], total)
+            fill(x[group], self.lower[group], self.upper[group], total)
         return x
 
 
-def _fill(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, total: float) -> None:
+def fill(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, total: float) -> None:
     """Move variables to a bound, one after another, until x sums to total."""
-    # A crumb that rounding left beside a bound would pass for a free variable.
-    crumb = 16 * EPS * np.abs(x).max()
-    np.copyto(x, lower, where=x - lower <= crumb)
-    np.copyto(x, upper, where=upper - x <= crumb)
+    # A variable that rounding left just beside its bound would pass for a free one.
+    beside = np.minimum(16 * EPS * np.abs(x).max(), 1e-9 * (upper - lower))
+    np.copyto(x, lower, where=x - lower <= beside)
+    np.copyto(x, upper, where=upper - x <= beside)
     missing = total - x.sum()
-    if abs(missing) <= 64 * EPS * np.abs(x).sum():
+    if abs(missing) <= SUM_ERROR * np.abs(x).sum():
         return
     order = np.argsort((x == lower) | (x == upper), kind="stable")  # Free variables first.
     goal = (upper if missing > 0 else lower)[order]
-    last = np.searchsorted(np.abs(goal - x[order]).cumsum(), abs(missing) * (1 + 64 * EPS))
+    room = np.abs(goal - x[order])
+    last = np.searchsorted(room.cumsum(), abs(missing) * (1 + SUM_ERROR))
     x[order[:last]] = goal[:last]
     rest = total - x.sum()
-    if last < len(x) and abs(rest) > 64 * EPS * np.abs(x).sum():
+    if last < len(x) and abs(rest) > SUM_ERROR * np.abs(x).sum():
         i = order[last]
         x[i] = min(max(x[i] + rest, lower[i]), upper[i])
 
@@ -95,7 +112,7 @@ class Point:
     qp: Problem
     x: np.ndarray
     grad: np.ndarray
-    w: np.ndarray | None = None  # For Q = ZZ': an estimate of Z'x at the optimum.
+    w: np.ndarray | None = None  # For Q = ZZ', if grad was computed as Zw + p.
 
     def objective(self) -> float:
         return float((self.x - self.qp.origin) @ (self.grad + self.qp.p)) / 2 + self.qp.constant
@@ -103,9 +120,19 @@ class Point:
     def is_free(self) -> np.ndarray:
         return (self.qp.lower < self.x) & (self.x < self.qp.upper)
 
-    def rounding(self) -> float:
-        """The size of the rounding error in grad."""
-        return self.qp.Q.rounding(self.x) + 4 * EPS * float(np.abs(self.qp.p).max())
+    def rounding_error(self) -> np.ndarray:
+        """How far each entry of a fresh grad may be from its true value."""
+        Q = self.qp.Q
+        if self.w is not None and isinstance(Q, Factor):
+            error = Q.times_error(self.w)
+        else:
+            error = Q.rounding_error(self.x)
+        adding_p = np.minimum(EPS * np.abs(self.grad), error / EPS)  # Adding p to 0 is exact.
+        return error + adding_p
+
+    def noise(self) -> float:
+        """The size of a gradient that means nothing, for rounding in Q, x or p could explain it."""
+        return float(self.rounding_error().max() + 4 * EPS * np.abs(self.qp.p).max())
 
     def move(self, index: np.ndarray, values: np.ndarray) -> bool:
         """Set x[index] to values and update grad. Says whether anything changed."""
@@ -119,22 +146,28 @@ class Point:
 
     def restrict(self, index: np.ndarray, Q: Matrix) -> Point:
         """The smaller problem left when all but the sorted `index` stand still; Q is its matrix."""
-        qp, x, grad = self.qp, self.x[index], self.grad[index]
+        qp = self.qp
+        x = self.x[index]
+        grad = self.grad[index]
         ends = sorted(set(np.searchsorted(index, qp.ends).tolist()) - {0})  # Drops empty groups.
-        part = Problem(Q, grad, qp.lower[index], qp.upper[index], ends, convex=qp.convex)
-        part.totals, part.origin, part.constant = part.sums(x).tolist(), x, self.objective()
+        part = Problem(Q, grad, qp.lower[index], qp.upper[index], ends, convexity=qp.convexity)
+        part.totals = part.sums(x).tolist()
+        part.origin = x
+        part.constant = self.objective()
         return Point(part, x.copy(), grad.copy())
 
     def is_ray(self, d: np.ndarray) -> bool:
         """Whether the objective falls for ever along d, which must keep each group's sum."""
-        qp, length = self.qp, np.abs(d).sum()
+        qp = self.qp
+        length = np.abs(d).sum()
         blocked = np.isfinite(np.where(d > 0, qp.upper, qp.lower))
         if np.abs(d[blocked]).sum() > 1e-9 * length:
             return False
-        noise = 10 * self.rounding() + 1e-10 * np.abs(qp.p).max()
-        return bool(self.grad @ d < -noise * length) and qp.Q.is_flat(d)
+        least_slope = 10 * self.noise() + 1e-10 * np.abs(qp.p).max()
+        return bool(self.grad @ d < -least_slope * length) and qp.Q.is_flat(d)
 
 
 # A solver is a generator. It improves a point, yields after each step, and returns when it
 # believes that the KKT violation is within tol, or cannot move. `solve` is the judge of that.
 Steps = Iterator[Point]
+Solver = Callable[[Point, float], Steps]

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-import logging
+import sys
 from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
 
-from .certificate import Certificate, kkt_violation
+from .certificate import Certificate, Status, duality_gap, kkt_violation
 from .problem import Point
 
-log = logging.getLogger(__package__)
+INFO = 20  # logging.INFO.
+
+
+class ConvergenceWarning(UserWarning):
+    """A solve ended short of optimal."""
 
 
 class Progress(NamedTuple):
@@ -31,9 +35,14 @@ class Reporter:
     """Calls back at every step, and writes a line about once a second."""
 
     def __init__(self, callback: Callback | None, verbose: bool, limit: int | None) -> None:
-        self.callback, self.verbose, self.limit = callback, verbose, limit
-        self.wanted = verbose or log.isEnabledFor(logging.INFO)
-        self.n_iter, self.next_line = 0, 0.0
+        self.callback = callback
+        self.verbose = verbose
+        self.limit = limit
+        logging = sys.modules.get("logging")  # If no one has loaded it, no one is listening.
+        self.log = logging and logging.getLogger(__package__)
+        self.wanted = verbose or (self.log is not None and self.log.isEnabledFor(INFO))
+        self.n_iter = 0
+        self.next_line = 0.0
 
     def is_spent(self) -> bool:
         return self.n_iter == self.limit
@@ -51,24 +60,43 @@ class Reporter:
 
     def write(self, news: object) -> None:
         self.next_line = monotonic() + 1
-        log.info("iteration %d: %s", self.n_iter, news)
+        if self.log is not None:
+            self.log.info("iteration %d: %s", self.n_iter, news)
         if self.verbose:
             print(f"iteration {self.n_iter}: {news}", flush=True)
 
 
-class Record:
-    """Counts the certificates since the violation or the gap last beat its record by a tenth.
+class Watch:
+    """Counts the looks since the violation or the gap last beat its record by a tenth.
 
     A float can shrink by a tenth only so many times, so a limit on the count bounds any solve.
     """
 
     def __init__(self) -> None:
-        self.violation = self.gap = np.inf
+        self.violation = np.inf
+        self.gap = np.inf
         self.idle = 0
 
-    def note(self, certificate: Certificate) -> None:
+    def look_at(self, point: Point) -> None:
+        self.note(kkt_violation(point), duality_gap(point, np.zeros(1), 0.0))
+
+    def note(self, violation: float, gap: float | None) -> None:
         self.idle += 1
-        if certificate.kkt_violation < 0.9 * self.violation:
-            self.violation, self.idle = certificate.kkt_violation, 0
-        if 0 < (gap := certificate.duality_gap or 0) < 0.9 * self.gap:
-            self.gap, self.idle = gap, 0
+        if violation < 0.9 * self.violation:
+            self.violation = violation
+            self.idle = 0
+        if gap is not None and 0 < gap < 0.9 * self.gap:
+            self.gap = gap
+            self.idle = 0
+
+
+def shortfall(certificate: Certificate) -> str:
+    """The warning for a solve that did not converge."""
+    advice = {
+        Status.MAX_ITER: "Raise max_iter.",
+        Status.STALLED: "Scale the data, raise tol, lower C, or try another solver.",
+        Status.INFEASIBLE: "No point meets the bounds and the equalities.",
+        Status.UNBOUNDED: "The objective falls without limit.",
+        Status.NON_CONVEX: "Q has a negative eigenvalue; solver='smo' finds a stationary point.",
+    }
+    return f"The solve ended as {certificate}. {advice[certificate.status]}"

@@ -2,42 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
-from contextlib import closing
-from itertools import islice
-from typing import NamedTuple, cast
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .active_set import active_set
-from .certificate import (
-    Certificate,
-    Status,
-    default_tolerance,
-    judge,
-    kkt_violation,
-    multipliers,
-    primal_side,
-)
-from .matrices import Dense
-from .plans import Options, Plan, Planner
+from .certificate import Certificate, Status, group_multipliers, judge
+from .methods import SMALL, SOLVERS, Method, Options
 from .problem import Point, Problem, Unbounded
-from .progress import Record, Reporter
+from .progress import Reporter, Watch
 
+try:
+    from . import fast
+    from .fast import SOLVERS as FAST_SOLVERS
+except ImportError:  # The folder may be deleted.
+    fast, FAST_SOLVERS = None, ()  # type: ignore[assignment]
+
+SOLVER_NAMES = ("auto", *SOLVERS, *FAST_SOLVERS)
+IDLE_ATTEMPTS = 3  # So many in a row without progress make a stall.
 Scale = Callable[[Point], float]
 
 
-class ConvergenceWarning(UserWarning):
-    """A solve ended short of optimal."""
-
-
 class Solution(NamedTuple):
-    x: np.ndarray
-    multipliers: np.ndarray
+    point: Point
+    b: np.ndarray  # The multiplier of each group.
     certificate: Certificate
     n_iter: int
-    grad: np.ndarray
-    w: np.ndarray | None  # Z'x for Q = ZZ', where the sum itself would lose its digits.
 
 
 def solve(
@@ -45,96 +37,76 @@ def solve(
 ) -> Solution:
     """Solve a feasible problem. The x returned is feasible whatever the status.
 
-    `scale` gives the size of the gradient differences that matter to the caller. Where it is
-    below 1, the tolerance shrinks with it.
+    `scale` gives the size of the gradient differences that matter to the caller, which the
+    tolerance follows. It may exceed 1 only if the caller divides the answer by it.
     """
-    planner = Planner(qp, options)
-    qp, x = planner.qp, qp.make_feasible(np.zeros(len(qp.p)) if x0 is None else x0)
-    point = anchor = Point(qp, x, qp.gradient(x))
-    reporter, record = Reporter(options.callback, options.verbose, planner.limit), Record()
-    unbounded = False
-    while not (certificate := judge(point, tolerance(point, options.tol, scale))).converged:
-        record.note(certificate)
-        if unbounded or reporter.is_spent() or record.idle >= 3:
-            short = Status.MAX_ITER if reporter.is_spent() else Status.STALLED
-            certificate = certificate._replace(status=Status.UNBOUNDED if unbounded else short)
+    plain = is_plain(options.solver, len(qp.p))
+    method = Method(qp, options) if plain else fast.Planner(qp, options)
+    reporter = Reporter(options.callback, options.verbose, method.limit)
+    watch = Watch()
+    point = method.fresh_point(np.zeros(len(qp.p)) if x0 is None else x0)
+    ending = None
+    while True:
+        certificate = judge(point, tolerance(point, options.tol, scale))
+        if certificate.converged:
             break
-        plan, trial = planner.attempt(point, certificate, setback=record.idle > 0)
-        # The scale is read off the point, so do not trust it far beyond the present accuracy.
-        within_reach = min(options.tol or 0, certificate.kkt_violation / 1e3)
+        watch.note(certificate.kkt_violation, certificate.duality_gap)
+        ending = ending or why_stop(certificate, reporter, watch)
+        if ending:
+            certificate = certificate._replace(status=ending)
+            break
+        plan = method.plan(point, certificate, setback=watch.idle > 0)
+        trial = plan.start(point)
         try:
-            if not run(plan, trial, options.tol and max(certificate.tol, within_reach), reporter):
-                record.idle += 1
+            if not plan.run(trial, aim(certificate, options.tol), reporter):
+                watch.idle += 1
         except Unbounded:
-            unbounded = True
-        point, anchor = refresh(anchor, qp.make_feasible(trial.x))
-        point.w = trial.w if trial.qp.Q is qp.Q else None
+            ending = Status.UNBOUNDED
+        point = method.fresh_point(trial.x, trial.w)  # A solver's own gradient has drifted.
     reporter.write(certificate)
-    if point.w is not None and not needs_w(point, certificate):
-        point.w = None
-    primal, n_iter = primal_side(point), reporter.n_iter
-    return Solution(point.x, multipliers(primal), certificate, n_iter, primal.grad, point.w)
+    return Solution(point, group_multipliers(point), certificate, reporter.n_iter)
 
 
-def needs_w(point: Point, certificate: Certificate) -> bool:
-    """Whether Z'x would be a worse answer than w: it fails the test, or rounding blurs it."""
-    tol = certificate.tol
-    blurred = kkt_violation(primal_side(point)) <= tol < 1000 * point.rounding()
-    return certificate.kkt_violation > tol or blurred
+def why_stop(certificate: Certificate, reporter: Reporter, watch: Watch) -> Status | None:
+    if reporter.is_spent():
+        return Status.MAX_ITER
+    # Then no violation is small enough, and what is left of it is far below the noise anyway.
+    lost_in_rounding = certificate.rounding_error > max(
+        certificate.tol, 10 * certificate.kkt_violation
+    )
+    if lost_in_rounding or watch.idle >= IDLE_ATTEMPTS:
+        return Status.STALLED
+    return None
 
 
 def tolerance(point: Point, tol: float | None, scale: Scale | None) -> float | None:
-    if tol is None or scale is None or (size := scale(primal_side(point))) >= 1:
+    """The smaller of tol and tol times the caller's scale; up to the larger, if noise demands."""
+    if tol is None or scale is None:
         return tol
-    return min(tol, max(tol * size, 16 * point.rounding()))
+    scaled = tol * scale(point)
+    if scaled == tol:
+        return tol
+    return min(max(tol, scaled), max(min(tol, scaled), 4 * point.noise()))
 
 
-def run(plan: Plan, point: Point, tol: float | None, reporter: Reporter) -> bool:
-    """Let a solver work until it is done or has used up its steps. False if it stalls."""
-    record, aim = Record(), plan.aim * tol if tol else default_tolerance(point) / 2
-    aim = max(aim, plan.noise)
-    with closing(cast(Generator, plan.solver(point, aim))) as steps:
-        for count, current in enumerate(steps, 1):
-            if not reporter.step(current, aim):
-                break
-            if count % plan.period == 0:
-                record.note(certificate := judge(current, tol and aim))
-                if certificate.converged or record.idle > plan.patience:
-                    return certificate.converged
-                if plan.blind and count // plan.period in (4, 32, 256):
-                    look_for_ray(current)
-    return True
+def aim(certificate: Certificate, tol: float | None) -> float | None:
+    """The violation for a solver to reach, so that there is room for rounding error within tol."""
+    if tol is None:
+        return None
+    room = max(certificate.tol - certificate.rounding_error, certificate.rounding_error / 20)
+    # The scale was read off this point, so do not trust it far beyond the present accuracy.
+    within_reach = min(tol - certificate.rounding_error, certificate.kkt_violation / 1000)
+    return 0.95 * max(room, within_reach)  # A little lower, since the solver's gradient drifts.
 
 
-def refresh(anchor: Point, x: np.ndarray) -> tuple[Point, Point]:
-    """The point x with a float64 gradient that owes nothing to a solver, and the next anchor.
+def is_plain(solver: object, size: int) -> bool:
+    """Whether a job runs the reference code alone: a small one, if it names a reference solver."""
+    return fast is None or (size <= SMALL and (callable(solver) or solver in SOLVERS))
 
-    The anchor's gradient was computed from nothing. If few variables differ from it, one product
-    with the difference is cheaper, and its rounding error is no greater.
+
+def threads(work: float = 0, most: int = sys.maxsize) -> AbstractContextManager[Any]:
+    """The context for a whole job, whose largest product has `work` multiplications.
+
+    In it the fast code may share the job between at most `most` cores.
     """
-    qp, step = anchor.qp, x - anchor.x
-    few = 2 * np.count_nonzero(step) < np.count_nonzero(x)
-    if few and qp.Q.factor is None and qp.Q.rounding(step) < qp.Q.rounding(x):
-        return Point(qp, x, anchor.grad + qp.Q @ step), anchor
-    point = Point(qp, x, qp.gradient(x))
-    return point, point
-
-
-def look_for_ray(point: Point) -> None:
-    """SMO would zigzag down an endless slope for ever. The active set raises `Unbounded` on it."""
-    largest = np.sort(np.argsort(np.abs(point.x))[-500:])
-    part = point.restrict(largest, Dense(point.qp.Q.block(largest)))
-    for _ in islice(active_set(part, kkt_violation(part) / 100), 50):
-        pass
-
-
-def shortfall(certificate: Certificate) -> str:
-    """The warning for a solve that did not converge."""
-    advice = {
-        Status.MAX_ITER: "Raise max_iter.",
-        Status.STALLED: "Scale the data, raise tol, lower C, or try another solver.",
-        Status.INFEASIBLE: "No point meets the bounds and the equalities.",
-        Status.UNBOUNDED: "The objective falls without limit.",
-        Status.NON_CONVEX: "Q has a negative eigenvalue; solver='smo' finds a stationary point.",
-    }
-    return f"The solve ended as {certificate}. {advice[certificate.status]}"
+    return nullcontext() if fast is None else fast.own_threads(most, work)

@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from .arrays import as_floats
-from .convexity import is_convex, is_symmetric
+from .convexity import asymmetry, least_curvature
 from .matrices import Dense
 from .problem import Point, Problem
+
+NO_BOUND = 1e20  # As in other QP solvers, a bound this large means that there is none.
 
 
 class StandardForm:
@@ -23,25 +25,18 @@ class StandardForm:
     def __init__(self, Q: Any, p: Any, lower: Any, upper: Any, A: Any, b: Any, tol: Any) -> None:
         if tol is not None and not (isinstance(tol, Real) and 0 < float(tol) < np.inf):
             raise ValueError(f"tol must be None or a positive number, got {tol!r}")
-        if (A is None) != (b is None):
-            raise ValueError("A_eq and b_eq must be given together")
-        if not (n := np.size(p)):
+        n = np.size(p)
+        if not n:
             raise ValueError("p must have at least one entry, got none")
-        Q, p = checked("Q", Q, (n, n)), checked("p", p, (n,))
-        if not is_symmetric(Q):
-            raise ValueError("Q must be symmetric; (Q + Q.T) / 2 has the same objective")
-        self.lower, self.upper = bound("lower", lower, n, -np.inf), bound("upper", upper, n, np.inf)
-        A, b = ([], []) if A is None else (A, as_floats(b, "b_eq").ravel())
-        b = checked("b_eq", b, (len(b),))
-        A = as_floats(A, "A_eq")
-        A = checked("A_eq", np.atleast_2d(A) if A.size else np.zeros((0, n)), (len(b), n))
-        if (shared := np.flatnonzero(np.count_nonzero(A, axis=0) > 1)).size:
-            raise ValueError(
-                f"the rows of A_eq must not overlap, but variable {shared[0]} is in rows "
-                f"{np.flatnonzero(A[:, shared[0]]).tolist()}"
-            )
+        Q = checked("Q", Q, (n, n))
+        p = checked("p", p, (n,))
+        asymmetry(Q, "Q")
+        self.lower = bound("lower", lower, n, -np.inf)
+        self.upper = bound("upper", upper, n, np.inf)
+        A, b = equalities(A, b, n)
         self.used = A.any(axis=1)
         self.consistent = not b[~self.used].any() and bool((self.lower <= self.upper).all())
+
         row, grouped = np.nonzero(A)
         self.order = order = np.append(grouped, np.flatnonzero(~A.any(axis=0)))
         self.scale = scale = np.append(A[row, grouped], np.ones(n - len(grouped)))
@@ -50,15 +45,8 @@ class StandardForm:
         Q /= scale[:, None]
         low, high = np.sort([self.lower[order] * scale, self.upper[order] * scale], axis=0)
         ends = np.count_nonzero(A[self.used], axis=1).cumsum().tolist()
-        self.qp = qp = Problem(Dense(Q), p[order] / scale, low, high, ends, b[self.used].tolist())
-        movable = np.flatnonzero(low < high)
-        if movable.size:
-            part = (
-                Point(qp, np.zeros(n), qp.p)
-                .restrict(movable, qp.Q if movable.size == n else qp.Q.take(movable))
-                .qp
-            )
-            qp.convex = is_convex(part.Q.dense(), part.groups)
+        self.qp = Problem(Dense(Q), p[order] / scale, low, high, ends, b[self.used].tolist())
+        examine_convexity(self.qp)
 
     def feasible(self, x: np.ndarray) -> bool:
         return self.consistent and self.qp.is_feasible(x)
@@ -78,6 +66,40 @@ class StandardForm:
         return x.clip(self.lower, self.upper), multipliers, on_bounds[back]
 
 
+def examine_convexity(qp: Problem) -> None:
+    """Test Q on the directions that the constraints leave open."""
+    qp.convexity = "tested"
+    n = len(qp.p)
+    movable = np.flatnonzero(qp.lower < qp.upper)
+    if not movable.size:
+        return
+    Q = qp.Q if movable.size == n else qp.Q.take(movable)
+    groups = Point(qp, np.zeros(n), qp.p).restrict(movable, Q).qp.groups
+    least = least_curvature(Q.dense(), groups)
+    if least is None:
+        qp.convexity = "indefinite"
+    elif least.any():
+        qp.least_curvature = np.bincount(movable, least, n)
+
+
+def equalities(A: Any, b: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
+    if (A is None) != (b is None):
+        raise ValueError("A_eq and b_eq must be given together")
+    if A is None:
+        return np.zeros((0, n)), np.zeros(0)
+    b = as_floats(b, "b_eq").ravel()
+    b = checked("b_eq", b, (len(b),))
+    A = as_floats(A, "A_eq")
+    A = checked("A_eq", np.atleast_2d(A) if A.size else np.zeros((0, n)), (len(b), n))
+    shared = np.flatnonzero(np.count_nonzero(A, axis=0) > 1)
+    if shared.size:
+        raise ValueError(
+            f"the rows of A_eq must not overlap, but variable {shared[0]} is in rows "
+            f"{np.flatnonzero(A[:, shared[0]]).tolist()}"
+        )
+    return A, b
+
+
 def checked(name: str, value: Any, shape: tuple[int, ...], allowed: float = 0.0) -> np.ndarray:
     """A float array of this shape, finite but for the one `allowed` value."""
     array = as_floats(value, name)
@@ -92,4 +114,5 @@ def checked(name: str, value: Any, shape: tuple[int, ...], allowed: float = 0.0)
 
 def bound(name: str, value: Any, n: int, absent: float) -> np.ndarray:
     value = absent if value is None else value
-    return checked(name, np.full(n, value) if np.ndim(value) == 0 else value, (n,), absent)
+    value = checked(name, np.full(n, value) if np.ndim(value) == 0 else value, (n,), absent)
+    return np.where(value * np.sign(absent) >= NO_BOUND, absent, value)

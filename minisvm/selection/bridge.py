@@ -6,19 +6,19 @@ from typing import Any
 
 
 def task(model: Any) -> str | None:
-    return getattr(model, "_estimator_type", None) if hasattr(model, "_prepare") else None
+    return model.task if hasattr(model, "prepare") else None
 
 
 def clone(model: Any, **changes: Any) -> Any:
-    return model._clone(**changes)
+    return model.clone(**changes)
 
 
 def prepare(model: Any, X: Any, y: Any, weight: Any) -> Any:
-    return model._prepare(X, y, weight)
+    return model.prepare(X, y, weight)
 
 
 def fit_prepared(model: Any, data: Any) -> None:
-    model._fit_to(data)
+    model.fit_prepared(data, quiet=True)
 
 
 def keep_layout(model: Any, layout: dict[str, Any]) -> None:

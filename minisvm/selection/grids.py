@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..estimators.base import Model
+from ..estimators.kernel_model import KernelModel as Model
 from ..estimators.robust import middle_and_spread
 from ..estimators.scaling import resolve_gamma
 from . import bridge

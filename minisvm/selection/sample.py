@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..estimators.base import Model
 from ..estimators.checks import (
     check_labels,
     check_square,
@@ -17,6 +16,7 @@ from ..estimators.checks import (
     one_per_row,
 )
 from ..estimators.folds import take
+from ..estimators.kernel_model import KernelModel as Model
 from ..kernels.rows import as_rows
 from ..kernels.sparse import Rows, SparseRows
 from . import bridge

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..estimators.base import Model
 from ..estimators.checks import check_params
+from ..estimators.kernel_model import KernelModel as Model
 from ..estimators.sklearn_hooks import warn
 from . import bridge
 from .encoding import Table

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..estimators.base import Model
 from ..estimators.folds import assign_folds
+from ..estimators.kernel_model import KernelModel as Model
 from ..estimators.robust import winsorised
 from ..kernels.sparse import SparseRows
 from .encoding import Table

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..estimators.checks import is_missing, whole
+from ..estimators.checks import whole
 from ..estimators.folds import assign_folds
+from ..qp.arrays import is_missing
 
 Split = tuple[np.ndarray, np.ndarray]  # The numbers of the training rows, and of the test rows.
 

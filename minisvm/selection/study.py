@@ -12,12 +12,12 @@ from typing import Any, NamedTuple, Union
 
 import numpy as np
 
-from ..estimators.base import Model
 from ..estimators.checks import check_params, whole
+from ..estimators.kernel_model import KernelModel as Model
 from ..estimators.sklearn_hooks import warn
 from ..kernels.sparse import Rows
 from ..qp import ConvergenceWarning
-from ..qp.threads import own_threads
+from ..qp.solve import threads
 from . import bridge
 from .sample import Sample
 from .scoring import Score
@@ -120,7 +120,7 @@ class Study:
 
     def work(self, sweeps: list[Sweep], one_of_many: bool) -> list[Fold | ValueError]:
         """One of many workers takes one core."""
-        with own_threads(1) if one_of_many else nullcontext():
+        with threads(most=1) if one_of_many else nullcontext():
             return [result for k, points in sweeps for result in self.sweep(k, points)]
 
     def sweep(self, k: int, points: list[Params]) -> list[Fold | ValueError]:

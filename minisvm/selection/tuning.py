@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..estimators.base import Model
 from ..estimators.checks import check_params, whole
+from ..estimators.kernel_model import KernelModel as Model
 from . import bridge
 from .grids import in_target_units
 from .sample import Sample

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..estimators.base import Model
+from ..estimators.kernel_model import KernelModel as Model
 from ..estimators.scaling import resolve_gamma
 from ..kernels.sparse import SparseRows
 from . import bridge

@@ -10,7 +10,7 @@ import numpy as np
 from minisvm import certify, plot, solve_qp
 from minisvm.kernels import linear, rbf
 from minisvm.qp import Certificate, Progress
-from minisvm.qp.certificate import kkt_violation, multipliers, reduced_gradient
+from minisvm.qp.certificate import group_multipliers, kkt_violation, reduced_gradient
 from minisvm.qp.matrices import Dense
 from minisvm.qp.problem import Point, Problem, Steps
 from minisvm.qp.smo import move_pair, smo
@@ -67,7 +67,7 @@ def draw_steps(path: Path) -> None:
     X, y = dozen()
     point = start(linear(X, X), y)
     states = [(point.x.copy(), 0.0, 0.0)]
-    states += [(p.x.copy(), multipliers(p)[0], p.objective()) for p in smo(point, TOL)]
+    states += [(p.x.copy(), group_multipliers(p)[0], p.objective()) for p in smo(point, TOL)]
     figure, axes = panels(2, 3, 3.3, 3.4)
     plane = np.meshgrid(*np.linspace(X.min(axis=0) - 1, X.max(axis=0) + 1, 2).T)
     for ax, step in zip(axes.flat, range(1, len(states))):

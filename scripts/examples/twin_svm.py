@@ -55,7 +55,7 @@ def main(pictures: Path, data: Path | None) -> None:
         save(figure, pictures / f"twin_svm_{kernel}.png", dpi=74)
 
     X, y = sets["overlapping"]
-    twin = TwinSVC(tol=1e-9).fit(X, y)
+    twin = TwinSVC(ridge=0, tol=1e-9).fit(X, y)
     by_hand, fitted = planes_by_hand(X, y), np.column_stack([twin.coef_, twin.intercept_])
     print(f"The planes (w, b) on the overlapping set, by hand:\n{by_hand.round(5)}")
     print(f"TwinSVC's differ from them by {np.abs(by_hand - fitted).max():.1e}")

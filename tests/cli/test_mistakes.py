@@ -34,7 +34,7 @@ ROOT = str(Path(minisvm.__file__).parents[1])
         ("train -v 1 signs", "-v/--folds: must be a whole number from 2"),
         ("train -v 46 signs", "signs: .*number of rows, got 46"),
         ("train -w1 1,5 signs", "-w1 must be a finite number.*'1,5'"),
-        ("train --twin -s 1 signs", "not allowed with argument --twin"),
+        ("train --twin -s 1 signs", "--twin goes with -s 0"),
         ("grid -s 2 signs", "no score to search by"),
         ("train -s 2 -v 46 signs", "signs: .*number of rows, got 46"),
         ("train --no-label signs", "signs: there are no labels"),
@@ -106,7 +106,7 @@ def test_a_model_that_cannot_be_saved_is_refused_before_training(
     run, monkeypatch, command, arguments, message
 ):
     (os.link if sys.platform == "win32" else os.symlink)("signs", "link")
-    monkeypatch.setattr(minisvm.estimators.base.Model, "_prepare", None)
+    monkeypatch.setattr(minisvm.estimators.kernel_model.KernelModel, "prepare", None)
     assert message in run.fails(f"{command} {arguments}")
 
 

@@ -4,14 +4,13 @@ import _thread
 import signal
 import threading
 import time
-import warnings
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pytest import approx
 
-from minisvm import SVC, SVR, ConvergenceWarning, NuSVC, NuSVR, OneClassSVM, TwinSVC
+from minisvm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC
 
 from ..qp.kkt import SOLVERS
 from .common import (
@@ -23,6 +22,7 @@ from .common import (
     output,
     sample,
 )
+from .extended import assert_optimal_if_it_says_so
 
 r = np.random.RandomState(0)
 X = r.randn(100, 2)
@@ -92,19 +92,16 @@ def test_the_default_gamma_ignores_a_shift():
     assert model.score(X + np.array([0, 1000]), y) == 0.9
 
 
-@every_model
-@pytest.mark.parametrize(("unit", "degree"), [(100, 3), (1000, 10)])
-def test_a_huge_polynomial_kernel_ends_in_a_finite_model_or_says_why_not(Model, unit, degree):
-    n = 100 if Model in (SVC, NuSVC) else 20  # The others are slow to give up on all the rows.
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ConvergenceWarning)
-        try:
-            model = Model(kernel="poly", gamma=1, degree=degree).fit(X[:n] * unit, y[:n])
-        except ValueError as error:
-            assert degree == 10 and "kernel" in str(error)
-            return
-    assert np.isfinite(output(model, X * unit)).all()
-    assert bool(caught) == (not all(certificate.optimal for certificate in model.certificates_))
+@pytest.mark.parametrize(
+    ("Model", "unit", "degree"),
+    [(Model, 100, 3) for Model in (SVC, NuSVC, SVR, NuSVR, TwinSVC)]
+    + [(Model, 1000, 10) for Model in (SVC, SVR, TwinSVC)],
+)
+def test_a_huge_polynomial_kernel_is_solved(Model, unit, degree):
+    model = Model(kernel="poly", gamma=1, degree=degree).fit(X * unit, y)
+    assert all(certificate.optimal for certificate in model.certificates_)
+    if Model is not TwinSVC:
+        assert_optimal_if_it_says_so(model, X * unit, y)
 
 
 @every_model
@@ -112,7 +109,7 @@ def test_a_kernel_that_overflows_is_named(Model):
     with pytest.raises(ValueError, match="poly kernel overflows"):
         Model(kernel="poly", gamma=1, degree=60).fit(X * 1000, y)
     with pytest.raises(ValueError, match="poly kernel overflows on row 1"):
-        output(Model(kernel="poly").fit(X, y), [[0, 0], [1e200, 1]])
+        output(Model(kernel="poly", coef0=1).fit(X, y), [[0, 0], [1e200, 1]])
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -138,7 +135,7 @@ def test_ctrl_c_stops_a_long_fit_within_a_second_and_leaves_no_model(solver, req
 @every_model
 @pytest.mark.parametrize("verbose", [False, True])
 def test_verbose_prints_progress_that_python_can_capture(Model, verbose, capsys):
-    Model(kernel="linear", verbose=verbose).fit(X * [1, 1e5], y)
+    Model(kernel="linear", verbose=verbose).fit(np.add(X, [3, 0]) * [1, 1e5], y)
     printed = capsys.readouterr().out
     assert ("iteration 1: objective" in printed and "KKT violation" in printed) == verbose
     assert bool(printed) == verbose
@@ -273,8 +270,8 @@ def test_an_infinite_C_is_refused_whenever_no_exact_fit_exists(model, rows, labe
 @pytest.mark.parametrize("names", [(0, 1), (-1, 1), ("no", "yes")])
 def test_the_twin_svm_takes_any_labels(names):
     labels = np.take(names, t)
-    model = TwinSVC().fit(x, labels)
-    assert_array_equal(model.predict(x), labels)
+    assert_array_equal(TwinSVC().fit(x, labels).predict(x), labels)
+    model = TwinSVC(ridge=0).fit(x, labels)
     assert_allclose(-model.intercept_ / model.coef_[:, 0], [2 / 3, 13 / 3], rtol=1e-3)
 
 
@@ -283,7 +280,8 @@ def test_the_twin_svm_takes_any_labels(names):
 def test_repeated_and_constant_columns_do_not_change_the_twin_planes(extra, loss):
     model, rows = TwinSVC(loss=loss), np.c_[x, extra]
     assert model.fit(rows, t).predict(rows).tolist() == t
-    assert_same(model, TwinSVC(loss=loss).fit(x, t), rows, x, atol=1e-3)
+    assert model.set_params(ridge=0).fit(rows, t).predict(rows).tolist() == t
+    assert_same(model, TwinSVC(loss=loss, ridge=0).fit(x, t), rows, x, atol=1e-3)
 
 
 @every_regressor

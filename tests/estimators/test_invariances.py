@@ -44,7 +44,8 @@ def test_swapping_labels_negates_the_decision(Model, kernel):
 @linear_and_rbf
 def test_rotating_the_data_does_not_matter(Model, kernel):
     (X, y), R = sample(Model), np.linalg.qr(NEW[:3])[0]
-    model, rotated = (Model(kernel=kernel, tol=1e-9).fit(rows, y) for rows in (X, X @ R))
+    params = {"ridge": 1} if Model is TwinSVC else {}  # The default follows each column.
+    model, rotated = (Model(kernel=kernel, tol=1e-9, **params).fit(rows, y) for rows in (X, X @ R))
     assert_same(model, rotated, NEW, NEW @ R)
 
 
@@ -165,8 +166,11 @@ def test_the_named_gammas_follow_their_formulas(gamma, store):
     assert SVC(gamma=gamma).fit(X, y, k).gamma_ == approx(1 / inverse)
 
 
-@every_model
-@linear_and_rbf
+@pytest.mark.parametrize(
+    ("Model", "kernel"),
+    [(Model, k) for Model in (SVC, NuSVC, SVR, NuSVR, TwinSVC) for k in ("linear", "rbf")]
+    + [(OneClassSVM, "rbf")],  # Scaled rows surround the origin, so no linear one exists.
+)
 def test_scale_maps_each_training_column_onto_minus_1_to_1(Model, kernel):
     def stretched(rows):  # With a constant column, which should be ignored.
         return np.column_stack([rows * [1e-6, 1, 1e6] + [0, 500, 0], np.full(len(rows), 7)])

@@ -1,5 +1,7 @@
 """Every classic formulation reaches its optimum with every solver, and has its known properties."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -52,7 +54,8 @@ def test_the_checker_rejects_a_wrong_model(Model, wrong):
     X, y = sample(Model)
     model = Model(tol=0.3 if wrong == "early stop" else 1e-7, solver="smo").fit(X, y)
     model.set_params(tol=1e-7)
-    model.intercept_ += 1e-5 * (wrong == "intercept")
+    shifted = model.fitted_.intercept + 1e-5 * (wrong == "intercept")
+    model.fitted_ = replace(model.fitted_, intercept=shifted)
     with pytest.raises(AssertionError):
         assert_optimal(model, X, y, weights(40) if wrong == "weights" else None)
 

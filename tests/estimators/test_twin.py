@@ -18,7 +18,7 @@ def primal_plane(F, own, weight, c, ridge, loss):
     """The u = (w, b) that minimises |Hu|^2 / 2 + c sum(loss(1 + Gu)) + ridge |w|^2 / 2."""
     rows = np.column_stack([F, np.ones(len(F))])
     H, G, cost = rows[own], rows[~own], c * weight[~own]
-    M = (H.T * weight[own]) @ H + np.diag([ridge] * F.shape[1] + [0])
+    M = (H.T * weight[own]) @ H + np.diag(np.append(np.zeros(F.shape[1]) + ridge, 0))
     if loss == "squared":
         return -np.linalg.solve(M + (G.T * cost) @ G, cost @ G)
     # An interior-point method. Each row's hinge exceeds 0 by `xi`, and 1 + Gu by `s`; their
@@ -39,8 +39,9 @@ def primal_plane(F, own, weight, c, ridge, loss):
 
 def assert_primal(model, X, F, y, weight, ridge):
     """The model's planes at X are the best ones on the features F."""
-    first = primal_plane(F, y == 0, weight, model.c1, ridge, model.loss)
-    second = -primal_plane(F, y == 1, weight, model.c2, ridge, model.loss)
+    ridges = ridge if isinstance(ridge, tuple) else (ridge, ridge)
+    first = primal_plane(F, y == 0, weight, model.c1, ridges[0], model.loss)
+    second = -primal_plane(F, y == 1, weight, model.c2, ridges[1], model.loss)
     f = np.column_stack([F @ u[:-1] + u[-1] for u in (first, second)])
     assert_allclose(model.plane_values(X), f, atol=1e-6)
     assert_allclose(model.decision_function(X), np.abs(f[:, 0]) - np.abs(f[:, 1]), atol=1e-6)
@@ -49,11 +50,12 @@ def assert_primal(model, X, F, y, weight, ridge):
 
 @every_loss
 @pytest.mark.parametrize("solver", SOLVERS)
-@pytest.mark.parametrize("ridge", [None, 0, 5])
+@pytest.mark.parametrize("ridge", [None, 0, 5, (0.5, 8)])
 def test_linear_planes_solve_the_primal(loss, solver, ridge):
     (X, y), weight = sample(), weights(40)
     model = TwinSVC(c1=0.3, c2=2, ridge=ridge, loss=loss, solver=solver, tol=1e-9).fit(X, y, weight)
-    assert_primal(model, X, X, y, weight, ridge or 0)
+    default = np.cov(X.T, aweights=weight, ddof=0).diagonal() * 3**2 / 20 * weight.mean()
+    assert_primal(model, X, X, y, weight, default if ridge is None else ridge)
     assert_allclose(X @ model.coef_.T + model.intercept_, model.plane_values(X))
 
 
@@ -82,23 +84,24 @@ def test_with_more_columns_than_rows_the_planes_solve_the_primal_in_the_rows_spa
 @pytest.mark.parametrize("d", [100, 2100])
 def test_with_more_columns_than_rows_and_no_ridge_each_plane_holds_its_class(d):
     X, y = sample(n=20, d=d)
-    f = TwinSVC().fit(X, y).plane_values(X)
+    f = TwinSVC(ridge=0).fit(X, y).plane_values(X)
     assert_allclose(f[np.arange(20), y], 0, atol=1e-3)
     assert f[y == 1, 0].max() <= -0.999 and f[y == 0, 1].min() >= 0.999
 
 
 def test_many_rows_solve_the_primal_too():
     X, y = sample(n=1200)
-    assert_primal(TwinSVC(solver="blocks", tol=1e-9).fit(X, y), X, X, y, np.ones(1200), ridge=0)
+    model = TwinSVC(solver="blocks", ridge=0, tol=1e-9).fit(X, y)
+    assert_primal(model, X, X, y, np.ones(1200), ridge=0)
 
 
 @pytest.mark.parametrize("k", [0, 1])
 def test_the_multipliers_are_feasible_and_close_the_gap(k):
     (X, y), weight, c = sample(), weights(40), [0.3, 2]
-    model = TwinSVC(c1=c[0], c2=c[1], tol=1e-9).fit(X, y, weight)
-    alpha = np.zeros(40)
-    alpha[model.support_] = np.abs(model.dual_coef_[k])
-    assert np.all(alpha <= c[k] * weight * (y != k))
+    model = TwinSVC(c1=c[0], c2=c[1], ridge=0, tol=1e-9).fit(X, y, weight)
+    alpha = model.multipliers_[k]
+    assert_allclose(alpha[model.support_], np.abs(model.dual_coef_[k]))
+    assert np.all(alpha >= 0) and np.all(alpha <= c[k] * weight * (y != k))
     f = model.plane_values(X)[:, k] * (1 - 2 * k)
     pull = weight * f * (y == k) + alpha
     assert_allclose(pull @ np.column_stack([X, np.ones(40)]), 0, atol=1e-6)

@@ -7,6 +7,7 @@ import json
 import os
 import pickle
 import zipfile
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -53,9 +54,9 @@ def round_trip(tmp_path):
         save(model, tmp_path / "model")
         loaded = load(tmp_path / "model")
         assert type(loaded) is type(model) and os.listdir(tmp_path) == ["model"]
-        assert vars(loaded).keys() == vars(model).keys() - {"_ends"}
-        for name in vars(loaded).keys() - {"_decision"}:
-            assert_same(getattr(model, name), getattr(loaded, name))
+        assert_same(list(model.get_params().items()), list(loaded.get_params().items()))
+        for field in fields(model.fitted_):
+            assert_same(getattr(model.fitted_, field.name), getattr(loaded.fitted_, field.name))
         assert_same(list(outputs(model, X).values()), list(outputs(loaded, X).values()))
         return loaded
 
@@ -67,7 +68,10 @@ def round_trip(tmp_path):
 @pytest.mark.parametrize("rows", [X, wide(X)], ids=["dense", "sparse"])
 @pytest.mark.parametrize("scale", [False, True])
 def test_every_attribute_and_prediction_comes_back(round_trip, estimator, kernel, rows, scale):
-    round_trip(estimator(kernel=kernel, scale=scale).fit(rows, y), rows)
+    model = estimator(kernel=kernel, scale=scale)
+    if estimator is OneClassSVM and kernel == "linear" and scale:
+        model.set_params(nu=0.99)  # Scaled rows surround the origin at any usual nu.
+    round_trip(model.fit(rows, y), rows)
 
 
 @pytest.mark.parametrize(
@@ -188,8 +192,8 @@ def edited(folder, fixture="v1-SVC.model", arrays=None, **changes):
 
 def test_a_future_version_is_refused_on_loading(tmp_path):
     assert isinstance(load(edited(tmp_path)), SVC)
-    with pytest.raises(ValueError, match=r"m: .*format version 2.*upgrade minisvm"):
-        load(edited(tmp_path, version=2))
+    with pytest.raises(ValueError, match=r"m: .*format version 3.*upgrade minisvm"):
+        load(edited(tmp_path, version=3))
 
 
 @pytest.mark.parametrize("fixture", [name for name in EXPECTED["models"] if "v1" in name])
@@ -203,7 +207,7 @@ def test_an_array_of_the_wrong_shape_or_range_is_refused_on_loading(tmp_path, fi
 @pytest.mark.parametrize(
     "changes",
     [
-        {"estimator": "Model"},
+        {"estimator": "KernelModel"},
         {"estimator": "SVR"},
         {"n_features": 7},
         {"parameters": {"C": -1}},

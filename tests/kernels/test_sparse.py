@@ -20,4 +20,4 @@ def test_rows_are_picked_as_from_an_array(rows):
 def test_products_from_both_sides_match_the_array():
     w, x = np.arange(40.0), np.arange(12.0)
     assert_allclose(SPARSE @ w, X @ w)
-    assert_allclose(SPARSE.combine(x), x @ X)
+    assert_allclose(x @ SPARSE, x @ X)

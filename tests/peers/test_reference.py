@@ -22,7 +22,7 @@ from minisvm import (
     solve_qp,
 )
 
-from ..qp.kkt import QP, SOLVERS, assert_solved
+from ..qp.kkt import QP, SOLVERS, assert_solved, is_optimal
 
 MODELS = [SVC, NuSVC, OneClassSVM, SVR, NuSVR]
 KERNELS = ["linear", "poly", "rbf", "sigmoid"]
@@ -104,7 +104,10 @@ def test_a_standard_qp_reaches_its_recorded_optimum(entry, solver, data):
             solve_qp(*qp, solver, max_iter=50_000)
         return
     result = solve_qp(*qp, solver)
-    assert_solved(qp, result)
+    if entry["file"] == "qp/VALUES.npz":  # It has an eigenvalue of -1e-5, so nothing is proved.
+        assert result.certificate.status == "stationary" and is_optimal(qp, result.x)
+    else:
+        assert_solved(qp, result)
     assert result.certificate.objective + constant == approx(entry["objective"], 5e-8, 1e-9)
 
 
@@ -117,9 +120,9 @@ def test_the_published_training_accuracies_come_out():
         (make.make_classification(500, 2, **skewed, random_state=1), [95.00, 95.40]),
         (make.make_moons(300, noise=0.2, random_state=42), [86.33, 86.67]),
     ]:
-        scores = [Model(kernel="linear").fit(*rows).score(*rows) for Model in (SVC, TwinSVC)]
+        scores = [m.fit(*rows).score(*rows) for m in (SVC(kernel="linear"), TwinSVC(ridge=0))]
         assert [round(100 * score, 2) for score in scores] == accuracies
-    assert_allclose(TwinSVC().fit(*blobs).coef_[0], [-0.34994, -0.37171], atol=1e-5)
+    assert_allclose(TwinSVC(ridge=0).fit(*blobs).coef_[0], [-0.34994, -0.37171], atol=1e-5)
 
 
 @pytest.mark.parametrize("Model", [SVC, NuSVC, SVR, NuSVR, TwinSVC])

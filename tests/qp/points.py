@@ -5,6 +5,8 @@ import numpy as np
 from minisvm.qp.matrices import Dense, Factor
 from minisvm.qp.problem import Point, Problem
 
+from .strategies import svm_dual
+
 
 def point_at(x, Q, p, lower=0, upper=1, ends=()):
     """The point x of a problem whose groups have the sums that x gives them."""
@@ -25,6 +27,10 @@ def bowl(n, ends=(), room=100, seed=0):
     Z = rng.normal(size=(n, 2 * n)) / np.sqrt(2 * n)
     x = rng.normal(size=n)
     return point_at(x, Z @ Z.T, rng.normal(size=n), x - room, x + room, ends)
+
+
+def svm_start(n, **options):
+    return point_at(np.zeros(n), *svm_dual(n, **options)[:4], ends=[n])
 
 
 def step_to_minimum(point):

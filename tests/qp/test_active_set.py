@@ -5,16 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from minisvm import solve_qp
-from minisvm.qp.active_set import (
-    Constraints,
-    active_set,
-    descend,
-    greatest,
-    inverse_root,
-    invert_lower,
-    violators,
-)
+from minisvm.qp.active_set import active_set, descend, greatest, violators
 from minisvm.qp.certificate import kkt_violation, reduced_gradient
+from minisvm.qp.linalg import Complement, inverse_root, invert_lower
 
 from .points import assert_sound, bowl, point_at, sloping, step_to_minimum
 from .strategies import svm_dual
@@ -64,9 +57,9 @@ def test_a_fixed_variable_is_never_a_violator(grad):
 
 
 def test_constraints_stay_orthonormal_though_their_directions_nearly_agree():
-    constraints = Constraints(6)
+    constraints = Complement(6)
     for direction in 1 + 1e-7 * np.random.default_rng(0).normal(size=(6, 6)):
-        constraints.add(direction)
+        constraints.exclude(direction)
     assert_allclose(constraints.basis @ constraints.basis.T, np.eye(6), atol=1e-13)
 
 

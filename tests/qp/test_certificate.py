@@ -37,7 +37,7 @@ def test_the_figures_at_any_feasible_point_match_the_checker(case):
         assert certificate.duality_gap >= objective(qp, x) - objective(qp, case.x) - 100 * noise
 
 
-@pytest.mark.parametrize("traits", [[], ["infinite"], ["singular", "fixed"]])
+@pytest.mark.parametrize("traits", [[], ["singular", "fixed"]])
 @pytest.mark.parametrize("groups", [0, 1, 3])
 def test_the_gap_is_the_distance_to_the_dual(groups, traits):
     qp = plant(5, 30, groups, traits).qp
@@ -82,9 +82,16 @@ def test_an_answer_a_hair_from_its_constraints_passes_at_a_looser_tol(hair):
     assert not judge(qp, x + hair).optimal
 
 
-def test_a_slope_towards_an_infinite_bound_is_a_violation_though_the_gap_is_zero():
+@pytest.mark.parametrize("groups", [0, 1, 3])
+def test_short_of_the_optimum_with_infinite_bounds_there_is_no_gap_to_give(groups):
+    with pytest.warns(match="max_iter"):
+        result = solve_qp(*plant(5, 30, groups, ["infinite"]).qp, "smo", max_iter=3)
+    assert result.certificate.duality_gap is None
+
+
+def test_a_slope_towards_an_infinite_bound_is_a_violation_and_allows_no_gap():
     certificate = certify(np.diag([1, 0]), [-1000, -1e-3], 0, None, [1000, 0])
-    assert (certificate.duality_gap, certificate.kkt_violation) == (0, 1e-3)
+    assert (certificate.duality_gap, certificate.kkt_violation) == (None, approx(1e-3))
     assert not certificate.optimal
 
 
@@ -94,11 +101,26 @@ def test_a_kkt_point_of_an_indefinite_problem_is_only_stationary():
     assert certificate.converged and not certificate.optimal
 
 
-@pytest.mark.parametrize(("error", "optimal"), [(1e-8, True), (0.5, False)])
-def test_where_rounding_hides_the_violation_only_a_small_gap_certifies(error, optimal):
-    # Beside an entry of 1e30, the rounding error of the gradient could be near 1.
+@pytest.mark.parametrize(("tol", "optimal"), [(1e-3, False), (1e3, True)])
+def test_it_is_not_optimal_where_rounding_could_hide_a_violation(tol, optimal):
+    certificate = certify(np.full((2, 2), 1e16), [0, 0], -2, 2, [1, -1], tol=tol)
+    assert certificate.kkt_violation == 0 and 1 < certificate.rounding_error < 1e3
+    assert certificate.optimal == optimal
+    assert ("rounding error up to" in str(certificate)) != optimal
+
+
+@pytest.mark.parametrize(("error", "optimal"), [(0, True), (1e-8, False)])
+def test_a_huge_entry_excuses_no_violation_in_another_variable(error, optimal):
     Q, x = np.diag([1e30, 1]), [0, 1 + error]
-    assert certify(Q, [0, -1], 0, 2, x, tol=1e-12).optimal == optimal
+    assert certify(Q, [1e9, -1], 0, 2, x, tol=1e-12).optimal == optimal
+
+
+@pytest.mark.parametrize("bound", [1e20, 1e30, 1e308])
+@pytest.mark.parametrize("solver", ["active-set", "smo", "blocks", "newton"])
+def test_a_bound_of_1e20_or_more_is_no_bound(bound, solver):
+    result = solve_qp([[2, 1], [1, 3]], [-1, -4.1], -bound, bound, solver=solver)
+    assert result.x == approx([-0.22, 1.44])
+    assert result.certificate.optimal and 0 <= result.certificate.duality_gap < 1e-12
 
 
 def test_a_certificate_reads_as_one_line():

@@ -59,7 +59,7 @@ def test_a_part_has_the_objective_and_gradient_of_the_whole_and_leaves_it_alone(
 
 def test_the_rounding_error_of_a_gradient_follows_its_largest_terms():
     point = point_at([1, -1], np.full((2, 2), 1e6), [0, -2e6], -1, 1)
-    assert 1 < point.rounding() / np.spacing(4e6) < 10
+    assert 1 < point.noise() / np.spacing(4e6) < 10
 
 
 @pytest.mark.parametrize("length", [1e-12, 1, 1e12])

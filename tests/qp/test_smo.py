@@ -2,12 +2,10 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 
 from minisvm.qp.certificate import kkt_violation
-from minisvm.qp.matrices import Factor
 from minisvm.qp.problem import Unbounded
-from minisvm.qp.smo import best_step, move_pair, partner_distances, smo
+from minisvm.qp.smo import best_step, move_pair, smo
 
 from .points import assert_sound, bowl, point_at, sloping
 
@@ -36,20 +34,6 @@ def test_a_pair_has_moved_unless_rounding_swallows_both_steps(x, moved):
     point = point_at(x, np.eye(2), np.array([0, 1e6]) - x, -np.inf, np.inf)
     point.grad[:] = 0, 1
     assert move_pair(point, 0, 1) == moved
-
-
-def test_the_distance_to_a_partner_is_the_root_of_half_the_curvature():
-    point = bowl(9, ends=[3, 9])
-    Q = point.qp.Q.dense()[3:, 3:]
-    distances = partner_distances(point, slice(3, 9))(2)
-    assert_allclose(2 * distances**2, Q[2, 2] + Q.diagonal() - 2 * Q[2], atol=1e-14)
-    assert distances.min() > 0
-
-
-def test_a_large_problem_remembers_at_most_32_mib_of_distances():
-    point = point_at(np.zeros(100_000), Factor(np.ones((100_000, 1))), 0)
-    distances = partner_distances(point, slice(0, 100_000))
-    assert distances.cache_info().maxsize * distances(0).nbytes <= 2**25
 
 
 @pytest.mark.parametrize("second_order", [False, True])
@@ -86,9 +70,3 @@ def test_smo_descends_at_every_step_and_stops_by_itself_within_tol(ends):
 @pytest.mark.parametrize(("grad", "ends"), [([0, 0.25], [2]), ([0, 0.25], [])])
 def test_a_gain_of_exactly_tol_is_left_alone(grad, ends):
     assert not list(smo(sloping([0.5, 0.5], grad, ends=ends), 0.25))
-
-
-def test_a_large_gain_over_the_distance_between_zero_rows_does_not_overflow():
-    point = point_at([0, 0], np.zeros((2, 2)), 0)
-    point.grad = point.grad.astype(np.float32)
-    assert 1e20 / float(partner_distances(point, slice(0, 2))(0).min()) < 1e30

@@ -119,7 +119,7 @@ def test_the_default_grid_varies_a_twin_svms_ridge():
     wide = 100 * (random.normal(size=(60, 40)) + 0.6 * labels[:, None])
     search = grid_search(TwinSVC(ridge=0), wide, labels, cv=3)
     assert len(search.grid["ridge"]) > 2
-    assert search.best_params["ridge"] and search.best_score > 0.95
+    assert search.best_params["ridge"] != 0 and search.best_score > 0.95
     assert cross_validate(TwinSVC(ridge=0), wide, labels, cv=3).score < 0.95
 
 

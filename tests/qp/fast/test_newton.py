@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from minisvm.qp import newton as newton_module
 from minisvm.qp.certificate import kkt_violation
+from minisvm.qp.fast import newton as newton_module
+from minisvm.qp.fast.newton import is_ray, natural_sigma, newton, proximal_round
+from minisvm.qp.fast.newton_rows import EVERY, rows_in_play, sample
+from minisvm.qp.fast.newton_step import Hessian, line_search
 from minisvm.qp.matrices import Factor
-from minisvm.qp.newton import is_ray, natural_sigma, newton, proximal_round
-from minisvm.qp.newton_rows import EVERY, rows_in_play, sample
-from minisvm.qp.newton_step import Hessian, line_search
 from minisvm.qp.problem import Unbounded
 
-from .points import point_at, sloping
+from ..points import point_at, sloping
 
 
 def linear_svm(n, ends):

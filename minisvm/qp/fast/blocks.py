@@ -1,4 +1,4 @@
-"""Decomposition: solve a few hundred variables at a time, so that the work goes to BLAS.
+"""Decomposition: a working set, or block, of hundreds of variables, so that the work goes to BLAS.
 
 An SMO step on all n variables costs a dozen NumPy calls on long vectors, and two rows of Q. On a
 small dense block the same step takes microseconds. So each round picks a block, improves it with
@@ -12,13 +12,13 @@ from itertools import islice
 
 import numpy as np
 
-from .active_set import descend, greatest, violators
-from .certificate import kkt_violation, reduced_gradient
+from ..active_set import descend, greatest, violators
+from ..certificate import kkt_violation, reduced_gradient
+from ..matrices import Dense
+from ..problem import Point, Steps
+from .cache import BlockCache
 from .conjugate import conjugate_step
-from .matrices import Dense
-from .pivots import pivot_step
-from .problem import Point, Steps
-from .smo import smo
+from .selection import tuned_smo
 
 SMALLEST, LARGEST = 512, 2048  # Variables in a block.
 ENOUGH = 0.3  # A block's optimum soon goes stale, so only cut the violation to this share.
@@ -37,7 +37,8 @@ def blocks(point: Point, tol: float) -> Steps:
         aim = tol if len(block) == len(reduced) else ENOUGH * violation
         for _ in islice(pairs_and_faces(part, aim), 12 * len(block)):
             pass
-        point.qp.Q.expect(block[part.is_free()])
+        if isinstance(point.qp.Q, BlockCache):  # Free variables will be wanted again.
+            point.qp.Q.expect(block[part.is_free()])
         if not point.move(block, part.x):
             return
         yield point
@@ -52,10 +53,10 @@ def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator)
     def draw(index: np.ndarray, count: int) -> np.ndarray:
         if len(index) <= count:
             return index
-        urge = reduced[index]
-        luck = random.standard_exponential(len(index), np.float32) + 1e-9
-        luck[[urge.argmin(), urge.argmax()]] = 1e-30  # The worst pair makes progress certain.
-        return greatest(index, urge / luck, count)
+        violation = reduced[index]
+        noise = random.standard_exponential(len(index), np.float32) + 1e-9
+        noise[[violation.argmin(), violation.argmax()]] = 1e-30  # The worst pair is sure to gain.
+        return greatest(index, violation / noise, count)
 
     free = np.flatnonzero(point.is_free())
     size = min(max(SMALLEST, int(len(free) / FREE_SHARE) + 2), LARGEST)
@@ -74,14 +75,15 @@ def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
     `size` is about how many variables take part, if that is not all of them.
     """
     size = size or len(point.x)
-    pairs, burst = smo(point, tol), size // 5 + 30
-    since_exact = since_pivots = 0
+    pairs = tuned_smo(point, tol)
+    burst = size // 5 + 30
+    since_exact = 0
     while True:
         for _ in range(burst):
             if next(pairs, None) is None:
                 return
             yield point
-        since_exact, since_pivots = since_exact + burst, since_pivots + burst
+        since_exact += burst
         face = np.flatnonzero(point.is_free())
         if not (point.qp.convex and face.size):
             continue
@@ -89,9 +91,7 @@ def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
         if since_exact > size + price:
             point.move(face, descend(point, face, reduced_gradient(point)[face]))
             since_exact = 0
-        elif since_pivots > price and kkt_violation(point) > 5 * tol:
-            since_pivots = 0 if pivot_step(point) else -burst
         elif not conjugate_step(point):
             continue
-        pairs = smo(point, tol)
+        pairs = tuned_smo(point, tol)
         yield point

@@ -1,4 +1,4 @@
-"""Blocks, conjugate gradients and shrinking only save time, so no answer shows their faults."""
+"""Blocks and conjugate gradients only save time, so no answer shows their faults."""
 
 from itertools import islice
 
@@ -6,19 +6,21 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from minisvm.qp.blocks import FREE_SHARE, LARGEST, SMALLEST, blocks, choose_block, pairs_and_faces
 from minisvm.qp.certificate import kkt_violation, reduced_gradient
-from minisvm.qp.conjugate import conjugate_gradients, conjugate_step, into_box, try_step
+from minisvm.qp.fast.blocks import (
+    FREE_SHARE,
+    LARGEST,
+    SMALLEST,
+    blocks,
+    choose_block,
+    pairs_and_faces,
+)
+from minisvm.qp.fast.conjugate import conjugate_gradients, conjugate_step, into_box, try_step
+from minisvm.qp.fast.selection import tuned_smo
 from minisvm.qp.matrices import Factor
-from minisvm.qp.shrinking import in_play, shrinking
 from minisvm.qp.smo import smo
 
-from .points import assert_sound, bowl, point_at, sloping, step_to_minimum
-from .strategies import svm_dual
-
-
-def svm_start(n, **options):
-    return point_at(np.zeros(n), *svm_dual(n, **options)[:4], ends=[n])
+from ..points import assert_sound, bowl, point_at, sloping, step_to_minimum, svm_start
 
 
 @pytest.mark.parametrize("ends", [[], [6000], [2500, 6000]])
@@ -32,10 +34,10 @@ def test_a_block_has_its_size_the_free_variables_and_the_worst_violators(ends, f
     size = np.clip(free / FREE_SHARE, SMALLEST, LARGEST)
     assert size <= len(block) <= size + 12
     assert 0 <= np.sum(x[block] == 0.5) - min(free, int(FREE_SHARE * LARGEST)) <= 4
-    urge = np.where(x == 0.5, np.abs(reduced), reduced * (2 * x - 1))
-    assert urge[block].min() > 0
+    violation = np.where(x == 0.5, np.abs(reduced), reduced * (2 * x - 1))
+    assert violation[block].min() > 0
     for kind in [x != 0.5] + [x == 0.5] * (free > LARGEST):  # Where there is a choice.
-        assert urge[block][kind[block]].mean() > 1.2 * urge[kind & (urge > 0)].mean()
+        assert violation[block][kind[block]].mean() > 1.2 * violation[kind & (violation > 0)].mean()
     assert kkt_violation(point.restrict(block, point.qp.Q.take(block))) == kkt_violation(point)
 
 
@@ -102,21 +104,10 @@ def test_what_clipping_takes_from_a_sum_is_shared_among_the_other_free_variables
     assert into_box(qp, np.array([3.0, 3, -3, 0.5]), free) is None
 
 
-@pytest.mark.parametrize(("tol", "kept"), [(0, [0, 1, 2, 4]), (0.01, [0, 1, 2, 3, 4, 5])])
-def test_only_variables_pressed_hard_against_a_bound_are_shrunk_away(tol, kept):
-    point = sloping([0.5, 0, 0, 0, 1, 1, 0, 1], [0, -4, 2, 2.4, -2, -2.4, 2.6, -2.6])
-    assert in_play(point, tol).tolist() == kept
-
-
-@pytest.mark.parametrize("steps", [70, None])
-def test_shrinking_works_on_ever_fewer_variables_and_hands_back_their_values(steps):
-    point, sizes = svm_start(150), []
-    walk = shrinking(smo, 20, point, 1e-4)
-    for part in islice(walk, steps):
-        sizes.append(len(part.x))
-    walk.close()
-    changes = np.flatnonzero(np.diff(sizes)) + 1
-    assert changes.size and np.all(changes % 20 == 0)
-    assert all(sizes[k] < 0.7 * sizes[k - 1] for k in changes)
-    point.grad = point.qp.gradient(point.x)
-    assert point.objective() == pytest.approx(part.objective(), rel=1e-12)
+@pytest.mark.parametrize("ends", [[], [20], [6, 14]])
+def test_the_tuned_selection_takes_the_textbooks_steps(ends):
+    tuned, plain = bowl(20, ends, room=0.7), bowl(20, ends, room=0.7)
+    for _ in islice(zip(tuned_smo(tuned, 1e-9), smo(plain, 1e-9)), 25):
+        # After a step the pair's two gradients tie, and rounding may break the tie either way.
+        assert tuned.objective() == pytest.approx(plain.objective(), rel=1e-9)
+        tuned.x[:], tuned.grad[:] = plain.x, plain.grad

@@ -19,24 +19,24 @@ from typing import cast
 
 import numpy as np
 
-from .certificate import multipliers
-from .matrices import combine, times
+from ..certificate import group_multipliers, kkt_violation
+from ..problem import Point, Problem, Steps, Unbounded
 from .newton_rows import EVERY, rows_in_play, sample
 from .newton_step import Hessian, line_search
-from .problem import Point, Problem, Steps, Unbounded
+from .products import shared_combine, times
 
 MOST_STEPS = 60  # Newton steps in a round.
 
 
-def newton(point: Point, tol: float) -> Steps:
-    """One step is one proximal round. It never returns: `solve` stops it at a certificate."""
+def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
+    """One step is one proximal round. It leaves its w in the point, and grad as Zw + p."""
     qp, Z = point.qp, cast(np.ndarray, point.qp.Q.factor)
-    Zx, b = combine(point.x, Z), multipliers(point)
-    w = Zx if point.w is None else point.w
+    Zx, b, cold = shared_combine(point.x, Z), group_multipliers(point), w is None
+    w = Zx if w is None else w
     sigma, boxed = natural_sigma(qp, qp.p), qp.is_boxed()
     if sigma == np.inf:
         sigma = 1 / (float(qp.Q.diagonal.mean()) or 1)
-    if point.w is None and boxed and (part := sample(point)):
+    if cold and boxed and (part := sample(point)):
         start = (point.grad + qp.spread(b))[::EVERY]
         _, shift, _ = proximal_round(part, start, np.zeros(len(w) + len(b)), sigma)
         w, b, sigma = w + EVERY**0.5 * shift[: len(w)], b + shift[len(w) :], 8 * sigma
@@ -46,18 +46,26 @@ def newton(point: Point, tol: float) -> Steps:
         residual = np.append(w - Zx, qp.totals - qp.sums(point.x))
         x, shift, steps = proximal_round(part, reduced[index], residual, sigma)
         w, b = w + shift[: len(w)], b + shift[len(w) :]
+        grad = times(Z, w) + qp.p
         if steps < MOST_STEPS:  # The x of an unfinished round is worthless.
             if not boxed and is_ray(part.qp, reduced[index], x - part.x):
                 raise Unbounded
-            point.x[index], point.w = x, w
-            Zx = combine(point.x, Z)
-            point.grad[:] = times(Z, Zx) + qp.p
+            point.x[index], point.w, point.grad[:] = x, w, grad
+            Zx = shared_combine(point.x, Z)
         yield point
-        before, reduced = reduced, times(Z, w) + qp.p + qp.spread(b)
+        if kkt_violation(point) <= tol and is_finished(point, tol):
+            return
+        before, reduced = reduced, grad + qp.spread(b)
         drift = np.abs(reduced - before).mean()
         # A larger sigma needs fewer rounds but more steps in each, so let the steps set the pace.
         sigma *= 8 if steps <= 3 else 4 if steps <= 15 else 2 if steps < MOST_STEPS else 1 / 16
         sigma = min(sigma, 1e10 * natural_sigma(qp, reduced))  # More only magnifies rounding error.
+
+
+def is_finished(point: Point, tol: float) -> bool:
+    """A round meets the sums, and w = Z'x, only in the limit. Whether the point holds with both."""
+    qp = point.qp
+    return kkt_violation(qp.point_at(qp.make_feasible(point.x), point.w)) <= tol
 
 
 def natural_sigma(qp: Problem, grad: np.ndarray) -> float:
@@ -84,7 +92,7 @@ def proximal_round(
     unclipped, shift, steps = point.x - sigma * reduced, np.zeros(len(residual)), 0
     x, before = unclipped.clip(qp.lower, qp.upper), point.x
     while (steps := steps + 1) < MOST_STEPS:
-        residual = residual - np.append(combine(x - before, Z), qp.sums(x - before))
+        residual = residual - np.append(shared_combine(x - before, Z), qp.sums(x - before))
         step = -np.linalg.solve(hessian.at(x == unclipped, sigma), residual)
         slope = float(residual @ step)
         # `unclipped` is updated, not recomputed: sigma would magnify the rounding error in Zw.

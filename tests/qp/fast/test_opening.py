@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 from minisvm import SVC, solve_qp
 from minisvm.kernels import rbf
 from minisvm.qp.certificate import kkt_violation
-from minisvm.qp.opening import OnDemand, opening
+from minisvm.qp.fast.opening import opening
 from minisvm.qp.smo import smo
 
-from .points import assert_sound, bowl, point_at
-from .strategies import svm_dual
-from .watched import Watched
+from ..points import assert_sound, bowl, point_at
+from ..strategies import svm_dual
+from ..watched import Watched
 
 
 def two_clouds(n, d, distance):
@@ -58,19 +58,7 @@ def test_a_start_that_has_many_variables_in_use_goes_straight_to_the_next_solver
     assert list(opening(lambda point, tol: iter(["next"]), 30, bowl(30), 1e-3)) == ["next"]
 
 
-def test_rows_on_demand_are_the_true_entries_and_each_is_computed_once():
-    array, rng = bowl(30).qp.Q.dense(), np.random.default_rng(0)
-    Q = OnDemand(counted := Watched(array, []))
-    counted.log.clear()
-    for i in rng.integers(30, size=20).tolist():
-        index, x = rng.permutation(30)[:3], rng.normal(size=30) * (rng.random(30) < 0.1)
-        assert_array_equal([Q.row(i), Q.row(i)], array[[i, i]])
-        assert_array_equal(Q.block(index), array[np.ix_(index, index)])
-        assert_allclose(Q @ x, array @ x, atol=1e-14)
-    assert sorted(counted.log) == list(range(30))
-
-
-@pytest.mark.parametrize(("kernel", "d"), [("rbf", 5), ("poly", 5), ("linear", 100)])
+@pytest.mark.parametrize(("kernel", "d"), [("rbf", 5), ("poly", 15), ("linear", 100)])
 def test_classes_that_lie_well_apart_are_fitted_in_one_step(kernel, d):
     X, y = two_clouds(1000, d, 16)
     model, plain = (SVC(kernel=kernel, solver=s, tol=1e-4).fit(X, y) for s in ("auto", "smo"))

@@ -11,8 +11,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from .matrices import Factor
-from .problem import Point
+from ..problem import Point
+from .products import SharedFactor
 
 EVERY = 8  # The sample is one row in so many.
 
@@ -26,7 +26,7 @@ def sample(point: Point) -> Point | None:
     index = np.arange(0, len(Z), EVERY)
     if len(index) < 16 * Z.shape[1] + 500:
         return None
-    part = point.restrict(index, Factor(Z[::EVERY] * EVERY**0.5))
+    part = point.restrict(index, SharedFactor(Z[::EVERY] * EVERY**0.5))
     return part if len(part.qp.groups) == len(point.qp.groups) else None
 
 

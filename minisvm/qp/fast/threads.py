@@ -24,6 +24,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..arrays import cut
+
 SMALL = 2**20  # Multiplications in a product. Below about this, BLAS hardly uses its threads.
 STRIP = 2**20  # The fewest numbers that pay for a strip of their own.
 MOST_STRIPS = 8
@@ -195,12 +197,6 @@ def by_strips(work: Callable[[slice], Any], join: Callable[[list], Any], n: int,
     """
     count = min(n * cost // STRIP, MOST_STRIPS) // 2 * 2  # Cores come in even numbers.
     return join(share(work, cut(n, -(-n // count)))) if count else work(slice(0, n))
-
-
-def cut(n: int, most: int) -> Iterator[slice]:
-    """range(n) in nearly equal slices of at most `most`."""
-    count = -(-n // most)
-    return (slice(n * k // count, n * (k + 1) // count) for k in range(count))
 
 
 def next_or_none(queue: deque[Any]) -> Any:

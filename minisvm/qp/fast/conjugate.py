@@ -10,8 +10,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .matrices import Dense
-from .problem import Point, Problem
+from ..matrices import Dense
+from ..problem import Point, Problem
 
 FEWEST = 32  # Free variables; with fewer, SMO is quicker.
 

@@ -13,10 +13,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import SVC, TwinSVC, solve_qp
 from minisvm.kernels import rbf
-from minisvm.qp import threads
-from minisvm.qp.matrices import combine, times
+from minisvm.qp.fast import threads
+from minisvm.qp.fast.products import shared_combine as combine
+from minisvm.qp.fast.products import times
 
-from ..kernels.plain import plain_kernel
+from ...kernels.plain import plain_kernel
 
 
 @pytest.fixture

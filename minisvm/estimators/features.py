@@ -1,0 +1,65 @@
+"""The explicit features phi(x) of a model that has a w: a linear one, or some polynomial ones."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernels.functions import Kernel
+from ..kernels.gram import gram
+from ..kernels.monomials import monomial_count, monomials, principal_axes
+from ..kernels.sparse import Rows, SparseRows, as_dense, dense_unless_wide, take_columns
+
+FEW_MONOMIALS = 256  # So few are quicker than the kernel, whatever the data.
+MOST_MONOMIALS = 2000  # A solver on w has a linear system of this size at every step.
+MOST_ENTRIES = 2**28  # Of phi(X): 2 GiB.
+LARGE_BASE = 5  # A typical gamma a.a + coef0 above this shows rows far from the origin.
+
+
+class Features(NamedTuple):
+    """Take these columns, then their monomials along these axes, then subtract the centre."""
+
+    columns: np.ndarray | None = None
+    axes: np.ndarray | None = None
+    centre: np.ndarray | None = None
+
+    def apply(self, kernel: Kernel, X: Rows) -> Rows:
+        if self.columns is not None:
+            X = take_columns(X, self.columns)
+        if self.axes is not None:
+            X = monomials(kernel, self.axes, as_dense(X))
+        if self.centre is not None:
+            X = as_dense(X) - self.centre
+        return X
+
+
+def explicit_features(kernel: Kernel, X: Rows, centre: bool) -> tuple[Features, Rows]:
+    """The map phi, and phi(X)."""
+    features = Features()
+    if kernel.kind == "poly":
+        features = Features(axes=principal_axes(kernel, as_dense(X)))
+    elif isinstance(X, SparseRows):  # The columns in use, however many X claims to have.
+        features = Features(columns=np.unique(X.indices))
+    Z = features.apply(kernel, X)
+    if isinstance(Z, SparseRows):
+        Z = dense_unless_wide(Z)
+    if isinstance(Z, SparseRows) or not centre:
+        return features, Z
+    # Where the intercept is free, a shift only moves it, but would cost ZZ' its digits.
+    sample = Z[:: len(Z) // 256 + 1]
+    mean = sample[0] + (sample - sample[0]).mean(axis=0)  # Exact on a constant column.
+    if not (np.abs(mean) > 2 * np.ptp(sample, axis=0)).any():
+        return features, Z
+    return features._replace(centre=mean), Z - mean
+
+
+def wants_monomials(kernel: Kernel, X: Rows) -> bool:
+    """Whether a polynomial kernel is better written out: it is quicker, or saves needed digits."""
+    if kernel.kind != "poly" or kernel.coef0 < 0 or isinstance(X, SparseRows):
+        return False
+    count = monomial_count(kernel, X.shape[1])
+    if not (0 < kernel.degree <= 20 and count <= min(MOST_MONOMIALS, MOST_ENTRIES // len(X))):
+        return False
+    diagonal = gram(kernel, X, plain=False).diagonal  # This also refuses values that overflow.
+    return count <= FEW_MONOMIALS or np.median(diagonal) > LARGE_BASE**kernel.degree

@@ -1,0 +1,136 @@
+"""Which solver to run, on which form of Q, and with which speed techniques."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from ..active_set import active_set
+from ..cache import cache_buffer
+from ..certificate import Certificate, kkt_violation
+from ..matrices import Factor, Matrix
+from ..methods import SMALL, Method, Options, Plan, check_dense_size
+from ..problem import Point, Problem, Solver, Steps, Unbounded
+from .blocks import blocks, pairs_and_faces
+from .cache import BlockCache
+from .newton import newton
+from .opening import opening
+from .products import SharedFactor, shared
+from .selection import tuned_smo
+
+SOLVERS = ("blocks", "newton")
+COSTLY = 280  # A cheaper entry is computed again faster than it is fetched from a cache.
+FEW = 256  # Rows of Q. More are better computed many at a time.
+CHEAP_ROW = 7e5  # Work on one row of Q, up to which rows are worth computing one by one.
+WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
+
+
+class Planner(Method):
+    """Plans each attempt at a problem, more carefully after each setback."""
+
+    def __init__(self, qp: Problem, options: Options) -> None:
+        super().__init__(replace(qp, Q=shared(qp.Q)), options)
+        self.n = len(qp.p)
+        self.columns = np.inf if qp.Q.factor is None else qp.Q.factor.shape[1]
+        self.factored = self.columns <= max(self.n, WIDEST_FACTOR)
+        if self.solver == "newton" and not self.factored:
+            check_dense_size("newton", self.n)
+        self.attempts = 0
+        self.anchor: Point | None = None  # The last point whose gradient came from nothing.
+        self.w: np.ndarray | None = None  # Where Newton left off.
+
+    def choose(self, name: str) -> str:
+        if not self.qp.convex:
+            return name if name == "smo" else "blocks"
+        if name != "auto":
+            return name
+        Z = self.qp.Q.factor
+        return "newton" if Z is not None and Z.shape[1] <= WIDEST_FACTOR else "blocks"
+
+    def fresh_point(self, x: np.ndarray, w: np.ndarray | None = None) -> Point:
+        """If few variables differ from the anchor's, one product with the difference is cheaper.
+
+        Its rounding error is no greater than that of a product with x.
+        """
+        qp, anchor = self.qp, self.anchor
+        self.w = w if self.factored else None
+        x = qp.make_feasible(x)
+        if anchor is not None and anchor.w is None:
+            step = x - anchor.x
+            few = 2 * np.count_nonzero(step) < np.count_nonzero(x)
+            if few and qp.Q.norms @ (2 * np.abs(step) - np.abs(x)) < 0:
+                return Point(qp, x, anchor.grad + qp.Q @ step)
+        self.anchor = qp.point_at(x, self.w)
+        return self.anchor
+
+    def plan(self, point: Point, last: Certificate, setback: bool) -> Plan:
+        self.attempts += 1
+        if self.solver in SOLVERS:
+            self.setbacks += setback
+            return self.for_newton() if self.solver == "newton" else self.for_blocks(last)
+        exact = self.solver == "active-set" and self.options.tol is None
+        if exact and self.n > SMALL and self.attempts == 1 and self.qp.is_boxed():
+            return Plan(guess_bounds, self.qp.Q, period=2, patience=1)
+        return super().plan(point, last, setback)
+
+    def for_blocks(self, last: Certificate) -> Plan:
+        Q, n = self.matrix(), self.n
+        if n <= SMALL:
+            return Plan(pairs_and_faces, Q, period=2 * n + 1, patience=50 + n // 5)
+        solver = self.shrunk(blocks, period=2)
+        # What float32 entries would put wrong in the gradient, were each variable to cross its box.
+        room = self.qp.upper - self.qp.lower
+        error = float(1e-7 * np.abs(Q.diagonal).mean() * room.mean() * n**0.5)
+        noise = 0.0
+        if error < max(3 * last.tol, last.kkt_violation / 500) and not self.setbacks:
+            Q, noise = Q.rough(), error / 10
+        if Q.cost > COSTLY:
+            Q = BlockCache(Q, cache_buffer(Q, self.options.cache_size))
+        elif Q.cost > 0 and n * (Q.cost + 200) < CHEAP_ROW:
+            solver = partial(opening, solver, FEW)
+        return Plan(aiming(solver, least=noise), Q, period=2, patience=50 + n // 100)
+
+    def for_newton(self) -> Plan:
+        qp, n, d, first = self.qp, self.n, self.columns, self.attempts == 1
+        if not self.factored and not first:  # A factor made from Q lacks its last digits.
+            return Plan(active_set, self.matrix(), period=1, patience=50 + n)
+        if not self.factored:
+            return Plan(newton, factorise(qp.Q), period=1, patience=15)
+        solver: Solver = partial(newton, w=self.w)
+        if n <= SMALL:  # Three more digits cost next to nothing.
+            solver = aiming(solver, share=1e-3)
+        if first and self.options.solver == "auto":
+            if d > min(400, max(n, 100)):
+                return Plan(scout, qp.Q, period=2, patience=16)
+            # With many columns and few rows, classes are often split by fewer rows than columns.
+            if d >= 32 and n <= 3000 and qp.groups and qp.is_boxed():
+                solver = partial(opening, solver, int(0.7 * d))
+        return Plan(solver, qp.Q, period=1, patience=15)
+
+
+def aiming(solver: Solver, share: float = 1.0, least: float = 0.0) -> Solver:
+    """The solver, with this share of the tolerance that it is given, but no less than `least`."""
+    return lambda point, tol: solver(point, max(share * tol, least))
+
+
+def scout(point: Point, tol: float) -> Steps:
+    """With many columns a Newton step is dear, and a few rounds of blocks often finish the job."""
+    with suppress(Unbounded):  # Newton's test for that is the surer on unscaled columns.
+        yield from islice(blocks(point, tol), 16)
+
+
+def guess_bounds(point: Point, tol: float) -> Steps:
+    """A start for the active set, which pays far more than SMO for each bound that it meets."""
+    for _ in islice(tuned_smo(point, max(tol, kkt_violation(point) / 100)), len(point.x)):
+        pass
+    yield point
+
+
+def factorise(Q: Matrix) -> Factor:
+    values, vectors = np.linalg.eigh(Q.dense())
+    keep = values > 1e-15 * values[-1]
+    return SharedFactor(np.ascontiguousarray(vectors[:, keep]) * np.sqrt(values[keep]))
