@@ -127,7 +127,7 @@ def test_it_trains_where_threads_and_processes_cannot_start(python):
     )
 
 
-@pytest.mark.parametrize("module", ["_ctypes", "concurrent"])
+@pytest.mark.parametrize("module", ["_ctypes", "threading", "concurrent"])
 def test_it_trains_on_a_python_that_was_built_without(python, module):
     python(
         ROOT,

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from minisvm.qp import threads
+from minisvm.qp.fast import threads
 
 
 def test_the_real_blas_is_held_and_its_limit_bounds_the_threads():
