@@ -42,8 +42,8 @@ CLOCK = re.compile(
 
 
 def category(cell: str) -> str:
-    """The cell with letter case and spacing set aside; "" for a gap."""
-    name = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+    """The cell with letter case, spacing and a final dot set aside; "" for a gap."""
+    name = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".")
     return "" if name in GAPS else name
 
 

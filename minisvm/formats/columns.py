@@ -6,37 +6,58 @@ Columns count from 0 here, and from 1 in a layout and for the user.
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
+from ..selection.encoding import suffixes
 from .text import Layout, folded, number, shown
 
 
-def choose_columns(
-    names: list[str] | None, width: int, like: Layout, label: Any, features: Any
-) -> tuple[list[int], int | None]:
+@dataclass(frozen=True)
+class Options:
+    """How to read a table: the keywords of `read_dataset`. A column is a name or a number."""
+
+    label: Any
+    features: list[Any] | None
+    ignore: list[Any]
+    categories: list[Any]
+    keep: list[Any]
+    groups: Any
+    header: bool | None
+    encode: bool
+    text_labels: bool
+    precomputed: bool
+
+
+def choose_columns(header: Header, like: Layout, options: Options) -> tuple[list[int], int | None]:
     """The features' columns, and the label's if there is one."""
-    header = Header(names, width)
+    label, features = options.label, options.features
+    unused = {header.find(key) for key in [*options.ignore, options.groups] if key is not None}
+    header.data_columns = [j for j in header.data_columns if j not in unused]
+    last = max(set(range(header.width)) - unused, default=None)
     target = None if label is None or label is False else header.find(label)
     if features is not None:
-        columns = [header.find(key) for key in features]
+        columns = [j for j in map(header.find, features) if j not in unused]
         if label is None and like:
             target = header.label_like(like, columns)
-        elif label is None and width - 1 not in columns:
-            target = width - 1
+        elif label is None and last not in columns:
+            target = last
         elif label is None:
             raise ValueError("the last column is among the features; set label to say which it is")
     elif like:
         columns = header.features_like(like, target)
         target = header.label_like(like, columns) if label is None else target
     else:
-        target = width - 1 if label is None else target
+        target = last if label is None else target
         columns = [j for j in header.data_columns if j != target]
     if not columns:
         raise ValueError("there is no column of features beside the label")
     if len({*columns, target}) <= len(columns):
         raise ValueError("a column is chosen twice among the label and the features")
-    if like and len(columns) != like["width"]:
-        raise ValueError(f"expected {like['width']} features as in training, got {len(columns)}")
+    if target in unused:
+        raise ValueError("the label's column cannot also be ignored or give the groups")
+    if like and len(columns) != (count := len(like.get("encoding", ())) or like["width"]):
+        raise ValueError(f"expected {count} features as in training, got {len(columns)}")
     return columns, target
 
 
@@ -44,9 +65,24 @@ def feature_names(like: Layout) -> list[str]:
     return [like["names"][j - 1] for j in like["features"]] if like.get("names") else []
 
 
-def is_named_row(cells: list[str], like: Layout, label: Any, features: Any) -> bool:
+def encoded_names(like: Layout) -> list[str]:
+    """The names of X's columns, such as "age is missing" and "sex=male"; none with no header."""
+    if "encoding" not in like:
+        return feature_names(like)
+    pairs = zip(feature_names(like), like["encoding"])
+    return [name + suffix for name, column in pairs for suffix in suffixes(column)]
+
+
+def is_named_row(cells: list[str], like: Layout, options: Options) -> bool:
     """Whether a row holds the names asked for, which makes it the header even beside numbers."""
-    asked = [key for key in [label, *(features or ())] if isinstance(key, str)]
+    keys = [
+        options.label,
+        options.groups,
+        *(options.features or ()),
+        *options.ignore,
+        *options.keep,
+    ]
+    asked = [key for key in keys if isinstance(key, str)]
     words = [key for key in asked if number(key) is None]
     wanted = [folded(name) for name in words or feature_names(like)]
     if not wanted:
@@ -61,10 +97,17 @@ class Header:
     def __init__(self, names: list[str] | None, width: int) -> None:
         self.names, self.width = names or [], width
         # Data frames save their row numbers in a first column with no name.
-        self.data_columns = range(1 if names and not names[0] else 0, width)
+        self.data_columns = list(range(1 if names and not names[0] else 0, width))
         self.places: dict[str, list[int]] = {}
         for j, name in enumerate(self.names):
             self.places.setdefault(folded(name), []).append(j)
+
+    def title(self, column: int) -> str:
+        return self.names[column] if self.names else f"column {column + 1}"
+
+    def place(self, line: int | None, column: int) -> str:
+        name = f" ({shown(self.names[column])})" if self.names else ""
+        return f"line {line}, " * (line is not None) + f"column {column + 1}{name}"
 
     def find(self, key: Any) -> int:
         """A column by its number if the table has that number, or else by its name."""

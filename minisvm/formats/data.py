@@ -7,15 +7,19 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 
+from ..estimators.sklearn_hooks import warn
 from ..kernels.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
+from ..selection.encoding import check_encoding
+from .columns import Options
 from .libsvm_data import is_libsvm, read_libsvm
 from .table import read_table
 from .text import Dataset, FilePath, Layout, as_text, blocks_of, reading
 
+Columns = Union[str, int, Iterable[Union[str, int]], None]
 OTHER_FORMATS = {  # How each starts. As tables, they would get errors that mislead.
     "an ARFF file": r"(?i)(\s|%.*\n)*@relation\s",
     "JSON": r'\s*(\[\s*[\[{]|\{\s*")',
@@ -30,7 +34,10 @@ def read_data(
     path: FilePath,
     *,
     label: str | int | None = None,
-    features: Iterable[str | int] | None = None,
+    features: Columns = None,
+    ignore: Columns = None,
+    encode: bool = False,
+    categories: Columns = None,
     header: bool | None = None,
     like: Any = None,
     precomputed: bool = False,
@@ -45,6 +52,11 @@ def read_data(
     label        A table's label column: a name, a number from 1 (-1 is the last, the default), or
                  False for none.
     features     A table's feature columns, likewise. The default is all but the label.
+    ignore       Columns that are no features, such as an id.
+    encode       Turn words into indicators and dates into numbers, fill gaps, and leave out rows
+                 with no label. X remembers how: a model fitted on it keeps the encoding, for
+                 `like`, and cross-validation learns it anew in each fold.
+    categories   Columns to encode as categories, whatever they hold.
     header       Whether a table has a row of names. The default is to look.
     like         Read a test file as the training data was: a fitted model, a layout or a path.
     precomputed  The rows of a LIBSVM file are `0:serial` and then kernel values.
@@ -52,15 +64,23 @@ def read_data(
     drop_unseen  Leave out features that training never saw. They count in an RBF kernel, so the
                  default is to refuse them, unless `like` is a linear model.
     """
-    X, y, layout, lines = read_dataset(
+    data = read_dataset(
         path,
         label=label,
         features=features,
+        ignore=ignore,
+        encode=encode,
+        categories=categories,
         header=header,
         like=like,
         precomputed=precomputed,
         text_labels=text_labels,
     )
+    X, y, layout, lines = data
+    if "encoding" in layout:
+        for note in data.notes:
+            warn(f"{os.fspath(path)}: {note}", UserWarning)
+        return X if data.labelled is None else X[data.labelled], y
     width = layout["width"]
     if X.shape[1] == width:
         return X, y
@@ -79,31 +99,51 @@ def read_dataset(
     path: FilePath,
     *,
     label: str | int | None = None,
-    features: Iterable[str | int] | None = None,
+    features: Columns = None,
+    ignore: Columns = None,
+    encode: bool = False,
+    categories: Columns = None,
     header: bool | None = None,
     like: Any = None,
     precomputed: bool = False,
     text_labels: bool = False,
+    keep: Columns = None,
+    groups: str | int | None = None,
 ) -> Dataset:
     """As `read_data`, with the training file's layout and each row's line number.
 
     Features that training never saw are kept, as further columns after layout["width"].
+    `keep` names columns to return as text, and `groups` a column of groups that is no feature.
     """
-    if features is not None:
-        features = [features] if isinstance(features, (str, int)) else list(features)
+    options = Options(
+        label=label,
+        features=None if features is None else listed(features),
+        ignore=listed(ignore),
+        categories=listed(categories),
+        keep=listed(keep),
+        groups=groups,
+        header=header,
+        encode=bool(encode or listed(categories)),
+        text_labels=text_labels,
+        precomputed=bool(precomputed),
+    )
     if isinstance(like, (str, os.PathLike)):
-        like = read_dataset(
-            like,
-            label=label,
-            features=features,
-            header=header,
-            precomputed=precomputed,
-            text_labels=text_labels,
-        ).layout
-        label = features = None  # The layout now stands for them, and for the header's names.
-        header = False if header is False else None
+        like = read_file(like, {}, replace(options, keep=[])).layout
+        # The layout now stands for the choice of columns, and for the header's names.
+        options = replace(options, label=None, features=None, ignore=[], categories=[])
+        options = replace(options, header=False if header is False else None)
     like = layout_of(like)
-    precomputed = precomputed or like.get("precomputed", False)
+    if like:
+        precomputed = precomputed or like.get("precomputed", False)
+        options = replace(options, encode="encoding" in like, precomputed=precomputed)
+    return read_file(path, like, options)
+
+
+def listed(columns: Columns) -> list[str | int]:
+    return [columns] if isinstance(columns, (str, int)) else list(columns or ())
+
+
+def read_file(path: FilePath, like: Layout, options: Options) -> Dataset:
     with reading(path) as file, as_text(file) as text:
         blocks = blocks_of(text)
         head = next(blocks, (1, "\n"))
@@ -113,15 +153,17 @@ def read_dataset(
                     f"this is {name}; data must be a table, such as CSV, or LIBSVM rows"
                 )
         blocks = chain([head], blocks)
-        if not is_libsvm(head[1], like):
-            data = read_table(blocks, like, label, features, header, text_labels)
-        elif header or features is not None or not (label is None or label is False):
+        if "encoding" in like or not is_libsvm(head[1], like):
+            return read_table(blocks, like, options)
+        if options.header or options.features is not None or options.label not in (None, False):
             raise ValueError("label, features and header are for tables, but this is a LIBSVM file")
-        else:
-            data = read_libsvm(blocks, like, label is None, text_labels, precomputed)
+        if options.ignore or options.categories or options.keep or options.groups is not None:
+            raise ValueError("only a table's columns can be chosen, but this is a LIBSVM file")
+        labelled = options.label is None
+        data = read_libsvm(blocks, like, labelled, options.text_labels, options.precomputed)
         if not len(data.X):
             raise ValueError("there are no rows of data")
-    return replace(data, layout=like or {**data.layout, "precomputed": bool(precomputed)})
+    return replace(data, layout=like or {**data.layout, "precomputed": options.precomputed})
 
 
 def layout_of(like: Any) -> Layout:
@@ -130,6 +172,7 @@ def layout_of(like: Any) -> Layout:
         return {}
     layout = getattr(like, "layout_", like)
     if isinstance(layout, dict) and "width" in layout:
+        check_encoding(layout)
         return layout
     if not hasattr(like, "n_features_in_"):
         kind = type(like).__name__

@@ -1,251 +1,198 @@
-"""Tables: the separator and the header are found from the first rows, and the rest is streamed."""
+"""Tables: the first rows show the shape, and the rest is streamed."""
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
-from operator import methodcaller
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, compress, islice
 
 import numpy as np
 
-from .columns import choose_columns, is_named_row
+from .cells import category
+from .columns import Header, Options, choose_columns, is_named_row
+from .decimals import NumberReader
+from .features import EncodedFeatures, PlainFeatures
+from .kinds import are_amounts, is_gap
 from .labels import read_labels
-from .text import MISSING, Block, Dataset, Layout, finite_numbers, is_finite, number, shown
+from .table_rows import (
+    SAMPLE_ROWS,
+    Row,
+    Skipped,
+    find_header,
+    find_separator,
+    is_data,
+    is_number,
+    split_rows,
+    trimmed,
+    usual,
+)
+from .text import Block, Dataset, Layout, number, shown
 
-Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
-Skipped = dict[int, tuple[int, int]]  # Just above a line: rows of empty cells, and blank lines.
-
-SAMPLE_ROWS = 100
 BATCH_CELLS = 2**12
+TOTALS = ("total", "totals", "grand total", "sum")
 R_START = re.compile(r'".*"\n"')  # R quotes its row names, and gives them no cell in the header.
-THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}\s*")
 
 
-def read_table(
-    blocks: Iterator[Block],
-    like: Layout,
-    label: Any,
-    features: Any,
-    header: bool | None,
-    text_labels: bool,
-) -> Dataset:
-    head = list(islice(blocks, 4))
-    separator = find_separator(head)
+def read_table(blocks: Iterator[Block], like: Layout, options: Options) -> Dataset:
     skipped: Skipped = {}
+    separator, header, rows = open_table(blocks, like, options, skipped)
+    columns, target = choose_columns(header, like, options)
+    kind = EncodedFeatures if options.encode else PlainFeatures
+    features = kind(header, columns, like, options)
+    kept = list(map(header.find, options.keep))
+    group = None if options.groups is None else header.find(options.groups)
+    texts: dict[int, list[str]] = {j: [] for j in (*kept, group, target) if j is not None}
+
+    first: list[Row] = []
+    line_batches, width = [], header.width
+    while batch := list(islice(rows, 1 + BATCH_CELLS // width)):
+        for line, cells in batch:
+            if len(cells) != width and (len(cells) < width or len(trimmed(cells)) > width):
+                raise ValueError(f"line {line}: expected {width} cells, got {len(cells)}")
+        features.add(batch)
+        first, last = first or batch, batch[-1]
+        line_batches.append(np.array([line for line, _ in batch]))
+        for j, column in texts.items():
+            column += [cells[j] for _, cells in batch]
+    lines = np.concatenate(line_batches)
+    if options.encode and not like:
+        refuse_totals(first, last)
+    features.parse(lines)
+
+    labels: Layout = {}
+    y, labelled = None, np.ones(len(lines), bool)
+    if target is not None:
+        words = [word.strip() for word in texts[target]]
+        if options.encode:
+            labelled = has_label(words, like, options.text_labels)
+        words = list(compress(words, labelled))
+        y, labels = label_column(words, lines[labelled], target, features.numbers, like, options)
+    features.numbers.check_marks(separator)
+    layout = {
+        "format": "table",
+        "width": len(columns),
+        "columns": width,
+        "names": header.names or None,
+        "features": [j + 1 for j in columns],
+        "label": None if target is None else target + 1,
+        "precomputed": options.precomputed,
+        **labels,
+    }
+    used = np.ones(len(lines), bool) if like or y is None else labelled
+    X, layout, notes = features.finish(like or layout, used)
+    data = Dataset(
+        X,
+        y,
+        layout,
+        lines[used],
+        empty_rows(skipped, lines, header),
+        labelled=None if y is None or labelled[used].all() else labelled,
+        kept=[(header.title(j), list(compress(texts[j], used))) for j in kept],
+        notes=notes,
+    )
+    if y is not None and not labelled.all():
+        count, first = np.sum(~labelled), lines[labelled.argmin()]
+        fate = "not scored" if like else "left out"
+        notes.append(f"rows with no label are {fate}: {count}, the first on line {first}")
+    if group is None:
+        return data
+    names = [category(cell) for cell in compress(texts[group], used)]
+    if "" in names:
+        where = header.place(data.lines[names.index("")], group)
+        raise ValueError(f"{where}: the row's group is missing")
+    return replace(data, groups=np.array(names, object))
+
+
+def open_table(
+    blocks: Iterator[Block], like: Layout, options: Options, skipped: Skipped
+) -> tuple[str, Header, Iterator[Row]]:
+    """The separator, the header, and the rows below it."""
+    head = list(islice(blocks, 4))
+    separator = find_separator(head, options.encode)
     rows = split_rows(chain(head, blocks), separator, skipped)
     sample = list(islice(rows, SAMPLE_ROWS))
     short = len(sample) > 1 and len(sample[0][1]) + 1 == len(sample[1][1]) > 2
     if short and R_START.match(head[0][1]) and not is_data(sample[0][1]):
         sample[0][1].insert(0, "")
-    named = [is_named_row(cells, like, label, features) for _, cells in sample]
-    names, sample = find_header(sample, named, separator, header)
+    named = [is_named_row(cells, like, options) for _, cells in sample]
+    header = options.header
+    if options.encode and header is None and not any(named):
+        header = header_among_words(sample, like)
+    names, sample = find_header(sample, named, separator, header, options.encode)
     if not sample:
         raise ValueError("there are no rows of data")
     width = max(len(names or ()), usual(len(trimmed(cells)) for _, cells in sample))
+    if options.encode and not names:  # The last cells of a row may be gaps.
+        width = max(width, *(len(trimmed(cells)) for _, cells in sample))
+        width = max(width, min(len(like.get("features", ())), usual(len(c) for _, c in sample)))
     names = names and names + [""] * (width - len(names))
-    columns, target = choose_columns(names, width, like, label, features)
+    return separator, Header(names, width), chain(sample, rows)
 
-    def place(line: int, column: int) -> str:
-        name = f" ({shown(names[column])})" if names else ""
-        return f"line {line}, column {column + 1}{name}"
 
-    reader = NumberReader(place)
-    blocks_of_X, words, numbers = [], [], []
-    rows = chain(sample, rows)
-    while batch := list(islice(rows, 1 + BATCH_CELLS // width)):
-        for line, cells in batch:
-            if len(cells) != width and (len(cells) < width or len(trimmed(cells)) > width):
-                raise ValueError(f"line {line}: expected {width} cells, got {len(cells)}")
-        texts = [cells[j] for _, cells in batch for j in columns]
-        blocks_of_X.append(reader.read(texts, [line for line, _ in batch], columns))
-        numbers.append(np.array([line for line, _ in batch]))
-        if target is not None:
-            words += [cells[target].strip() for _, cells in batch]
-    lines = np.concatenate(numbers)
-    column = target or 0
-    as_written = text_labels or like.get("text_labels")
-    commas = "," in reader.marks or "," in "".join(words)
+def header_among_words(sample: list[Row], like: Layout) -> bool | None:
+    """False if the first row holds a model's categories; an error if it may be names or data."""
+    if not sample or is_data(sample[0][1]):
+        return None
+    line, first = sample[0][0], [category(cell) for cell in sample[0][1]]
+    known = {name for column in like.get("encoding", ()) for name in column.get("categories", ())}
+    if 2 * len(set(first) & known - {""}) >= len(set(first) - {""}) > 0:
+        return False
+    below = [
+        {category(cells[j]) for _, cells in sample[1:] if j < len(cells)} for j in range(len(first))
+    ]
+    repeated = [name for name, others in zip(first, below) if name and name in others]
+    if 2 * len(repeated) >= sum(map(bool, first)) > 1:
+        raise ValueError(
+            f"line {line}: {shown(repeated[0])} also occurs below, so this row may be data; "
+            "set header to say whether it is a header"
+        )
+    return None
+
+
+def refuse_totals(first: list[Row], last: Row) -> None:
+    """A last row of totals would pass for data, with its heading as one more category."""
+    heading = next(cell for cell in last[1] if cell.strip())
+    recurs = any(heading in cells for line, cells in first if line != last[0])
+    if category(heading).rstrip(":") in TOTALS and not recurs:
+        raise ValueError(f"line {last[0]}: {shown(heading)} starts a row of totals; delete it")
+
+
+def has_label(words: list[str], like: Layout, as_written: bool) -> np.ndarray:
+    """A word for a gap, such as NA, is a class if labels are taken as written, or it was one."""
+    classes = set(like.get("labels", ()))
+    gaps = {word for word in set(words) - classes if not word or (is_gap(word) and not as_written)}
+    return np.array([word not in gaps for word in words])
+
+
+def label_column(
+    words: list[str],
+    lines: np.ndarray,
+    column: int,
+    numbers: NumberReader,
+    like: Layout,
+    options: Options,
+) -> tuple[np.ndarray | None, Layout]:
+    as_written = options.text_labels or like.get("text_labels")
+    commas = "," in numbers.marks or "," in "".join(words)
     if commas and not as_written and words and all(map(is_number, set(words))):
-        reader.read(words, lines, [column])  # Numeric labels share the features' decimal mark.
+        numbers.read(words, lines, [column])  # Numeric labels share the features' decimal mark.
         words = [word.replace(",", ".") for word in words]
-    reader.check_marks(separator)
-    y, labels = read_labels(words, lambda i: place(lines[i], column), like, text_labels)
-    layout = {
-        "format": "table",
-        "width": len(columns),
-        "columns": width,
-        "names": names,
-        "features": [j + 1 for j in columns],
-        "label": None if target is None else target + 1,
-    }
+    if options.encode and not as_written and are_amounts(list(set(words))):
+        at = next(i for i, word in enumerate(words) if number(word) is None)
+        raise ValueError(
+            f"{numbers.place(lines[at], column)}: {shown(words[at])} is not a plain number; save "
+            "the labels with no unit or mark for thousands, or set text_labels if they are classes"
+        )
+    return read_labels(words, lambda i: numbers.place(lines[i], column), like, options.text_labels)
+
+
+def empty_rows(skipped: Skipped, lines: np.ndarray, header: Header) -> dict[int, int]:
+    """For a row of data, the number of rows of empty cells just above it."""
     empty_above = {}
-    start = lines[0] if names else lines[0] + 1  # With no header, the first row starts the table.
+    start = lines[0] + (not header.names)  # With no header, the first row starts the table.
     for line, (empty, blank) in skipped.items():
-        count = empty + blank if width == 1 else empty  # One empty cell is a blank line.
+        count = empty + blank if header.width == 1 else empty  # One empty cell is a blank line.
         if count and line >= start:
             empty_above[int(lines.searchsorted(line))] = count
-    return Dataset(np.concatenate(blocks_of_X), y, {**layout, **labels}, lines, empty_above)
-
-
-def split_rows(
-    blocks: Iterable[Block], separator: str, skipped: Skipped, strict: bool = True
-) -> Iterator[Row]:
-    """The rows that are not empty. A space as the separator stands for any run of blanks."""
-
-    def lines(block: Block) -> Iterable[str]:
-        text = block[1]
-        if separator == " ":
-            tidy = (line.strip() for line in text.replace("\t", " ").split("\n")[:-1])
-            return ("\n" if line[:2] in ("#", "# ") else line + "\n" for line in tidy)
-        return io.StringIO(re.sub(f'" +(?=[{separator}\n])', '"', text) if '"' in text else text)
-
-    source = chain.from_iterable(map(lines, blocks))
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
-    line, empty, blank = 1, 0, 0
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                if empty or blank:
-                    skipped[line] = empty, blank
-                    empty = blank = 0
-                yield line, cells
-            elif len(cells) > 1:
-                empty += 1
-            else:
-                blank += 1
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            cause = f"a quote is misplaced or not closed, or a cell is too long ({error})"
-            raise ValueError(f"line {line}: {cause}") from None
-
-
-def is_number(cell: str) -> bool:
-    return not cell.endswith(",") and number(cell.replace(",", ".")) is not None
-
-
-def is_data(cells: list[str]) -> bool:
-    """Whether a row holds values, present or missing, and not only words."""
-    missing = sum(cell == "NA" or cell.lower() in MISSING for cell in cells if cell)
-    return not cells[0].startswith("# ") and (
-        2 * missing >= len(cells) or any(map(is_number, cells))
-    )
-
-
-def trimmed(cells: list[str]) -> list[str]:
-    """Without surrounding spaces, or empty cells at the end."""
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def usual(counts: Iterable[int]) -> int:
-    """The most frequent count, and of those the largest."""
-    return max(((times, count) for count, times in Counter(counts).items()), default=(0, 0))[1]
-
-
-def find_separator(head: list[Block]) -> str:
-    """The one that splits a number off most rows. Commas come late, as they may be decimal."""
-    samples = {
-        s: [cells for _, cells in islice(split_rows(head, s, {}, strict=False), SAMPLE_ROWS)]
-        for s in "\t;, "
-    }
-    splits = {s: sum(len(row) > 1 and is_data(row) for row in rows) for s, rows in samples.items()}
-    best = max("\t;,", key=splits.__getitem__)
-    if 2 * splits[best] < splits[" "]:
-        return " "
-    if not splits[best]:  # No numbers or one column: this only has to give an apt message.
-        return max("\t;,", key=lambda s: sum(len(row) > 1 for row in samples[s]))
-    # Columns lined up with both tabs and spaces, or decimal commas between spaces.
-    by_best, by_space = (
-        [cell for row in samples[s][-1:] for cell in row if cell and not is_number(cell)]
-        for s in (best, " ")
-    )
-    return " " if len(by_space) < len(by_best) and best not in "".join(by_space) else best
-
-
-def find_header(
-    sample: list[Row], named: list[bool], separator: str, header: bool | None
-) -> tuple[list[str] | None, list[Row]]:
-    """The column names, if any, and the rows below. Only a header can have numbers above it."""
-    rows = [trimmed(cells) for _, cells in sample]
-    data = [i for i, row in enumerate(rows) if is_data(row)]
-    width = usual(len(rows[i]) for i in data or range(len(rows)))
-    start = next((i for i in data if len(rows[i]) >= width), min(len(rows), 1))
-    if header is not False and any(named[: start + 1]):
-        at = named.index(True)
-        return rows[at], sample[at + 1 :]
-
-    def fits(row: list[str]) -> bool:
-        """A title has fewer cells than the table, or, split at its spaces, any number."""
-        names = sum(map(bool, row[1:])) + 1  # The first may be blank, above row numbers.
-        return len(row) == width if separator == " " else 2 * names > width
-
-    above = [i for i in range(start) if i not in data and fits(rows[i])]
-    if above and header is not False:
-        at = max(reversed(above), key=lambda i: len(set(rows[i])))  # Units and groups repeat.
-        line, cells = sample[at]
-        if len(cells) < width:
-            raise ValueError(f"line {line}: the header has {len(cells)} cells, the rows {width}")
-        return rows[at], sample[at + 1 :]
-    if header and rows:
-        return rows[start if data else 0], sample[start + 1 :]
-    top = min(above + data[:1], default=0)
-    if header is None and counts_columns(rows[top:]):
-        need = "set header to say whether it is a header or data"
-        raise ValueError(f"line {sample[top][0]}: this row numbers the columns; {need}")
-    return None, sample[top:]
-
-
-def counts_columns(rows: list[list[str]]) -> bool:
-    """Whether 0, 1, 2, ... stands above fractions, as in a data frame saved with no names."""
-    numbers = [cell for row in rows[:1] for cell in row if is_number(cell)]
-    counting = len(numbers) > 2 and numbers == [str(j) for j in range(len(numbers))]
-    return counting and any(is_number(c) and re.search("[.,]", c) for row in rows for c in row)
-
-
-class NumberReader:
-    """Reads cells with a decimal dot or comma, and refuses what may mark thousands instead."""
-
-    def __init__(self, place: Callable[[int, int], str]) -> None:
-        self.place = place
-        self.marks: dict[str, str] = {}  # The first cell with each mark, and its place.
-        self.comma_is_decimal = False
-
-    def read(self, texts: list[str], lines: Any, columns: list[int]) -> np.ndarray:
-        """The cells of these lines and columns, given row after row, as a matrix."""
-
-        def first(test: Callable[[str], bool]) -> tuple[str, str]:
-            at = next(i for i, text in enumerate(texts) if test(text))
-            return self.place(lines[at // len(columns)], columns[at % len(columns)]), texts[at]
-
-        joined = "\0".join(texts)
-        dotted = joined.replace(",", ".").split("\0") if "," in joined else texts
-        values = None if "_" in joined else finite_numbers(dotted)
-        if values is None:
-            # Empty cells come first: unlike a column of text, they need a change to the file.
-            if not all(map(str.strip, texts)):
-                raise ValueError(f"{first(lambda text: not text.strip())[0]}: the cell is empty")
-            where, text = first(lambda text: not is_finite(text.replace(",", ".")))
-            fix = "correct it, or set label, features or header"
-            raise ValueError(f"{where}: {shown(text)} is not a finite number; {fix}")
-        for mark in ".,":
-            if mark in joined and mark not in self.marks:
-                where, text = first(methodcaller("count", mark))
-                self.marks[mark] = f"{where}: {shown(text)}"
-        if "," in joined and not self.comma_is_decimal:
-            self.comma_is_decimal = any("," in t and not THOUSANDS.fullmatch(t) for t in texts)
-        return values.reshape(len(lines), len(columns))
-
-    def check_marks(self, separator: str) -> None:
-        fix = "save the numbers with one decimal mark and no mark for thousands"
-        if len(self.marks) == 2:
-            raise ValueError(f"{self.marks[',']} has a comma, but {self.marks['.']} a dot; {fix}")
-        if "," in self.marks and not self.comma_is_decimal and separator != ";":
-            raise ValueError(f"{self.marks[',']} may be a fraction or thousands; {fix}")
+    return empty_above

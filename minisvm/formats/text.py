@@ -40,6 +40,10 @@ class Dataset:
     layout: Layout  # How the training file was read, in types that JSON can hold.
     lines: np.ndarray  # The line on which each row starts, counted from 1.
     empty_above: dict[int, int] = field(default_factory=dict)  # Row of X: rows of empty cells.
+    labelled: np.ndarray | None = None  # The rows of a test file that y is for, if not all.
+    kept: list[tuple[str, list[str]]] = field(default_factory=list)  # Columns: a name and cells.
+    groups: np.ndarray | None = None
+    notes: list[str] = field(default_factory=list)  # What the user should be warned of.
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.X, self.y, self.layout, self.lines))

@@ -87,10 +87,36 @@ def suffixes(column: Column) -> list[str]:
     return ["", " is missing"] if column["gaps"] else [""]
 
 
+def check_encoding(layout: dict[str, Any]) -> None:
+    """A layout may come from a file, so its encoding is checked before it is used."""
+    if "encoding" not in layout:
+        return
+    encoding = layout["encoding"]
+    valid = isinstance(encoding, list) and all(map(is_column, encoding))
+    if not valid or sum(len(suffixes(column)) for column in encoding) != layout["width"]:
+        raise ValueError("the model's encoding of its columns is damaged")
+
+
+def is_column(column: object) -> bool:
+    if not isinstance(column, dict):
+        return False
+    if column.get("kind") == "category":
+        names = column.get("categories")
+        return isinstance(names, list) and all(isinstance(name, str) for name in names)
+    filled = isinstance(column.get("fill"), float) and isinstance(column.get("gaps"), bool)
+    return filled and column.get("kind") in ("number", "date")
+
+
 class EncodedArray(np.ndarray):
-    """Encoded rows that remember their table. An array made from this one does not."""
+    """Encoded rows that remember their table. So does a choice of rows, but no other array."""
 
     table: Table | None = None
+
+    def __getitem__(self, key: Any) -> Any:
+        part = np.asarray(self)[key]
+        rows, *others = key if isinstance(key, tuple) and key else [key]
+        whole_rows = all(other is ... for other in others) and np.ndim(part) == 2
+        return part if self.table is None or not whole_rows else remember(part, self.table[rows])
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if array.ndim == 0 else array.view(np.ndarray)
@@ -100,10 +126,16 @@ class EncodedArray(np.ndarray):
 class EncodedSparseRows(SparseRows):
     table: Table
 
+    def __getitem__(self, rows: Any) -> Any:
+        return remember(super().__getitem__(rows), self.table[rows])
+
 
 def encoded_rows(table: Table) -> Rows:
     """The rows in the encoding of the table's layout, in a form that `table_of` knows again."""
-    X = table.encode(table.layout["encoding"])
+    return remember(table.encode(table.layout["encoding"]), table)
+
+
+def remember(X: Rows, table: Table) -> Rows:
     if isinstance(X, SparseRows):
         return EncodedSparseRows(X.data, X.indices, X.indptr, X.shape, table)
     array = X.view(EncodedArray)
