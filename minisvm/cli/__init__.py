@@ -14,9 +14,10 @@ from ..formats.text import STDOUT
 from .flags import parse
 from .terminal import tell
 from .training import grid, train
+from .tuning import tune
 from .using import plot, predict
 
-COMMANDS = {"train": train, "predict": predict, "grid": grid, "plot": plot}
+COMMANDS = {"tune": tune, "train": train, "predict": predict, "grid": grid, "plot": plot}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -15,6 +15,8 @@ from ..formats.text import Dataset, folded, number
 
 LABEL_NAMES = ("class", "label", "target")
 FEW_CLASSES = 20  # Up to here, whole numbers pass for classes unquestioned.
+SURELY_CLASSES = 10  # When `tune` must decide: up to here, as for digits or ratings,
+FEWEST_A_CLASS = 10  # and beyond it only if each label has this many rows.
 MOST_LONE = 0.2  # The share of classes with one row. Prices have more; real classes hardly any.
 MOST_UNEVEN = 10  # The largest class over the smallest, beyond which ages or years are likelier.
 
@@ -50,6 +52,19 @@ def check_classes(args: Namespace, data: Dataset) -> None:
             doubt = quantity
     if doubt:
         warn(f"{args.data}: {doubt}", stacklevel=1)
+
+
+def decide_task(y: np.ndarray) -> tuple[bool, str]:
+    """Whether labels are a quantity, and why. Counts thin out at the ends; codes do not."""
+    if y.dtype.kind != "f":
+        return False, "the labels are text"
+    if (y % 1).any():
+        return True, "the labels have fractions"
+    values, sizes = np.unique(y, return_counts=True)
+    codes = np.ptp(values) < 2 * len(values) and sizes.max() <= MOST_UNEVEN * sizes.min()
+    few = len(values) <= SURELY_CLASSES and np.median(sizes) > 1
+    classes = few or (codes and sizes.min() >= FEWEST_A_CLASS)
+    return not classes, f"the labels are {len(values)} different whole numbers"
 
 
 def class_weight(pairs: list[list[str]], y: Any) -> dict[Any, float]:

@@ -13,8 +13,13 @@ from ..estimators.checks import RULES
 from ..formats.libsvm_model import KERNELS, TYPES
 from ..formats.text import STDIN, STDOUT, number
 from ..qp.solve import SOLVER_NAMES
+from ..selection.scoring import SCORES
 
 HELP = {
+    "tune": """Encode and scale a table, choose the parameters, score the model, and save it.
+
+  minisvm tune --label survived --ignore id titanic.csv my.model
+  minisvm tune --score roc_auc --groups patient --jobs 4 visits.csv""",
     "train": """Train a model on a LIBSVM file or a table, and save it.
 
   minisvm train --scale iris.csv iris.model
@@ -23,6 +28,7 @@ HELP = {
     "predict": """Write one prediction a line, and score them if DATA has labels.
 
   minisvm predict test.csv iris.model predictions.txt
+  minisvm predict --csv --keep id new.csv my.model out.csv
   minisvm predict -b 1 test.csv iris.model | head""",
     "grid": """Search C and gamma by cross-validation, and save the best model.
 
@@ -51,6 +57,13 @@ PARAMETERS = {  # An estimator's parameter: its flags and its help.
     "solver": ("--solver", f"{', '.join(SOLVER_NAMES)} (auto)"),
     "max_iter": ("--max-iter", "the most steps for each problem (no limit)"),
 }
+TRAINING = ("train", "grid", "tune")
+SCORE_NAMES = {  # Shorter names for the errors.
+    "log_loss": "neg_log_loss",
+    "rmse": "neg_root_mean_squared_error",
+    "mse": "neg_mean_squared_error",
+    "mae": "neg_mean_absolute_error",
+}
 MOST_POWERS = 1000
 
 
@@ -76,8 +89,8 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser.add_argument("--help", action="help", help="show this text")
     parser.add_argument("-q", "--quiet", action="store_true", help="no summary or progress bar")
     parser.add_argument("data", metavar="DATA", type=or_dash(STDIN), help="the data file")
-    (add_training if args.command in ("train", "grid") else add_using)(parser, args.command)
-    add_table(parser.add_argument_group("tables").add_argument, args.command in ("train", "grid"))
+    (add_training if args.command in TRAINING else add_using)(parser, args.command)
+    add_table(parser.add_argument_group("tables").add_argument, args.command in TRAINING)
     args = parser.parse_intermixed_args(in_argparse_terms(words[1:]), args)
     args.model = args.model or os.path.basename(args.data) + ".model"
     return args
@@ -103,9 +116,13 @@ def add_training(parser: Parser, command: str) -> None:
     parser.add_argument("model", metavar="MODEL", nargs="?", type=output, help=about)
     add = parser.add_argument
     add("--libsvm", action="store_true", help="write the model in LIBSVM's format")
-    about = "cross-validate in N folds" + (" (5)" if command == "grid" else ", and save nothing")
+    ending = {"train": ", and save nothing", "grid": " (5)", "tune": " (4)"}[command]
+    about = "cross-validate in N folds" + ending
     add("-v", "--folds", metavar="N", type=at_least(2), help=about)
     add("-j", "--jobs", metavar="N", type=at_least(1), default=1, help="processes for folds (1)")
+    usual = "balanced_accuracy" if command == "tune" else "accuracy"
+    add("--score", metavar="NAME", type=score, help=f"{', '.join(scores())} ({usual} or r2)")
+    add("--groups", metavar="COLUMN", help="keep rows that share this column's value in one fold")
     if command == "grid":
         for flag, name in (("--log2c", "C"), ("--log2g", "gamma")):
             about = f"the powers of 2 for {name}, or null not to search it"
@@ -113,12 +130,14 @@ def add_training(parser: Parser, command: str) -> None:
 
     group = parser.add_argument_group("the model, with defaults in brackets")
     add = group.add_argument
-    add("-s", "--type", type=one_of(TYPES), help=f"{listed(TYPES)} (0)")
+    usual = "0 or 3, by the labels" if command == "tune" else "0"
+    add("-s", "--type", type=one_of(TYPES), help=f"{listed(TYPES)} ({usual})")
     add("--twin", action="store_true", help="a Twin SVM classifier, or with -s 3 a Twin SVR")
     add("-t", "--kernel", type=one_of(KERNELS), help=f"{listed(KERNELS)} (2; 0 with --twin)")
     add("--scale", action="store_true", help="map each feature onto [-1, 1], now and in predict")
     about = "multiply a class's penalty by W; also written -wLABEL W"
     add("-w", "--weight", nargs=2, metavar=("LABEL", "W"), action="append", default=[], help=about)
+    add("--balanced", action="store_true", help="weigh the classes so that each counts the same")
     for name, (flags, about) in PARAMETERS.items():
         add(*flags.split(), dest=name, metavar="X", type=parameter(name), help=about)
 
@@ -130,6 +149,9 @@ def add_using(parser: Parser, command: str) -> None:
         add("out", metavar="OUT", nargs="?", type=output, help="the file to write (the screen)")
         about = "1 to add each class's probability (0)"
         add("-b", "--probability", metavar="X", type=parameter("probability"), help=about)
+        add("--csv", action="store_true", help="write a table, with a header and the scores")
+        about = "columns of DATA to copy into that table, such as an id"
+        add("--keep", metavar="A,B,...", type=columns, action="extend", help=about)
     else:
         add("out", metavar="OUT", type=output, help="the picture: .png, .svg or .pdf")
         about = "the two features to draw, or one for regression: names, or numbers as in DATA"
@@ -141,6 +163,13 @@ def add_table(add: Callable[..., Any], training: bool) -> None:
     add("--label", metavar="COLUMN", help=f"a name, or a number from 1 ({label})")
     add("--no-label", dest="label", action="store_const", const=False, help="there is none")
     add("--features", metavar="A,B,...", type=columns, help=f"names, numbers or 2-5 ({features})")
+    about = "columns that are no features, such as an id"
+    add("--ignore", metavar="A,B,...", type=columns, action="extend", help=about)
+    if training:
+        about = "take words, dates and empty cells, now and in predict; tune always does"
+        add("--encode", action="store_true", help=about)
+        about = "columns to encode as categories, whatever they hold"
+        add("--categories", metavar="A,B,...", type=columns, action="extend", help=about)
     about = "whether a row names the columns (found by looking)"
     add("--header", action=argparse.BooleanOptionalAction, help=about)
     add("--text-labels", action="store_true", help="take each label as text, exactly as written")
@@ -162,6 +191,17 @@ def parameter(name: str) -> Callable[[str], Any]:
         return "auto" if (name, value) == ("gamma", 0) else value
 
     return convert
+
+
+def scores() -> list[str]:
+    return [name for name in SCORES if name not in SCORE_NAMES.values()] + list(SCORE_NAMES)
+
+
+def score(word: str) -> str:
+    name = word.lower().replace("-", "_")
+    name = SCORE_NAMES.get(name, name)
+    require(name in SCORES, f"one of {', '.join(scores())}", word)
+    return name
 
 
 def listed(names: dict[str, str]) -> str:

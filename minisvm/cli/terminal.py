@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 from typing import Any
+from warnings import warn
 
 import numpy as np
 
@@ -18,9 +19,14 @@ from ..formats.text import Dataset
 from ..visible import visible
 
 PATIENCE = 0.5  # Seconds before a progress bar appears.
+TABLE_FLAGS = {"label", "features", "ignore", "keep", "groups"}
+TABLE_FLAGS |= {"header", "text_labels", "encode", "categories"}
 AS_FLAGS = {  # The library's advice, in the terms of the command line.
     "set label, features or header": "use --label, --features or --header",
     "set label ": "use --label ",
+    "set encode ": "use --encode ",
+    "set ignore or categories ": "use --ignore or --categories ",
+    "set ignore ": "use --ignore ",
     "set header ": "use --header or --no-header ",
     "set text_labels ": "use --text-labels ",
     "regression model (SVR)": "regression model (-s 3)",
@@ -50,8 +56,11 @@ def check_output(output: str, *inputs: str) -> None:
 
 
 def read(args: Namespace, **options: Any) -> Dataset:
-    flags = {name: getattr(args, name) for name in ("label", "features", "header", "text_labels")}
-    return read_dataset(args.data, **{**flags, **options})
+    flags = {name: value for name, value in vars(args).items() if name in TABLE_FLAGS}
+    data = read_dataset(args.data, **{**flags, **options})
+    for note in data.notes:
+        warn(f"{args.data}: {note}", stacklevel=1)
+    return data
 
 
 @contextmanager
@@ -68,18 +77,19 @@ def blame(path: str, lines: np.ndarray) -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(args: Namespace, doing: str) -> Iterator[Callable[[float, float], None] | None]:
-    """A function of (done, total) that draws the bar; None if no one is watching."""
+def progress_bar(args: Namespace, doing: str) -> Iterator[Callable[..., None] | None]:
+    """A function of (done, total[, doing]) that draws the bar; None if no one is watching."""
     if args.quiet or not sys.stderr.isatty():
         yield None
         return
     due, line = monotonic() + PATIENCE, ""
 
-    def draw(done: float, total: float) -> None:
+    def draw(done: float, total: float, doing: str = doing) -> None:
         nonlocal due, line
-        if monotonic() >= due:
+        if monotonic() >= due or (line and not done):  # A new stage may be long.
             share = min(done / total, 1)
-            due, line = monotonic() + 0.1, f"{doing} [{'#' * int(30 * share):.<30}] {share:4.0%}"
+            due = monotonic() + 0.1
+            line = f"{doing} [{'#' * int(30 * share):.<30}] {share:4.0%}".ljust(len(line))
             print("\r" + line, end="", file=sys.stderr, flush=True)
 
     try:
@@ -89,9 +99,7 @@ def progress_bar(args: Namespace, doing: str) -> Iterator[Callable[[float, float
             print("\r" + " " * len(line), end="\r", file=sys.stderr, flush=True)
 
 
-def regression_scores(predicted: np.ndarray, y: np.ndarray) -> list[str]:
-    """LIBSVM's two measures, in its words."""
-    with np.errstate(all="ignore"):  # A constant has no correlation.
-        a, b = predicted - predicted.mean(), y - y.mean()
-        error, squared = np.mean((predicted - y) ** 2), (a @ b) / (a @ a) * (a @ b) / (b @ b)
-    return [f"Mean squared error = {error:g}", f"Squared correlation coefficient = {squared:g}"]
+def aligned(rows: list[list[str]]) -> list[str]:
+    """A table's lines, with each column set to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return ["  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]

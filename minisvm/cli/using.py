@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import os
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .. import plot as pictures
-from ..estimators.checks import check_targets
-from ..estimators.classifier import least_costly
+from ..estimators.checks import MOST_CLASSES, check_targets
 from ..formats.atomic import standard_stream, write_whole
-from ..formats.columns import Header
+from ..formats.columns import Header, encoded_names
 from ..formats.model_file import load
 from ..formats.text import Dataset, Layout, number
+from ..kernels.sparse import Rows
 from ..qp.arrays import cut
 from ..visible import visible
-from .terminal import blame, check_output, progress_bar, read, regression_scores, report
+from .output import as_lines, as_table
+from .scores import class_scores, regression_errors, regression_scores
+from .terminal import blame, check_output, progress_bar, read, report
 
 BATCH = 8192  # Rows between two looks at the progress bar.
 
@@ -38,30 +40,27 @@ def predict(args: Namespace) -> None:
     model, data = model_and_data(args)
     if args.probability and not hasattr(model, "predict_proba"):
         raise ValueError(f"{args.model}: -b 1 needs a classifier that was trained with -b 1")
-    parts, method = [], model.predict_proba if args.probability else model.predict
+    as_csv = args.csv or args.keep
+    names, method = score_columns(model) if as_csv or args.probability else ([], None)
+    answers, details = [], []
     with progress_bar(args, "predicting") as draw:
         for rows in cut(len(data.X), BATCH):
             with blame(args.data, data.lines[rows]):
-                parts.append(method(data.X[rows]))
+                answers.append(model.predict(data.X[rows]))
+                details.append(method(data.X[rows]) if method else np.empty((len(answers[-1]), 0)))
             if draw:
                 draw(rows.stop, len(data.X))
-    values = np.concatenate(parts)
-    predicted = model.classes_[least_costly(model.fitted_, values)] if args.probability else values
-    with blame(args.data, data.lines):
-        lines = scores(model, predicted, data.y)
+    predicted = np.concatenate(answers)
+    values = np.concatenate(details).reshape(len(predicted), len(names))
+    labelled = slice(None) if data.labelled is None else data.labelled
+    with blame(args.data, data.lines[labelled]):
+        lines = scores(model, predicted[labelled], data.y)
 
-    heading, answers = "", spell(model, predicted)
-    if args.probability:  # The writer quotes a label that has a space in it.
-        text = io.StringIO()
-        writer = csv.writer(text, delimiter=" ", lineterminator="\n")
-        writer.writerow(["labels", *spell(model, model.classes_)])
-        writer.writerows(
-            [word, *(f"{p:g}" for p in row)] for word, row in zip(answers, values.tolist())
-        )
-        heading, *answers = text.getvalue().split("\n")[:-1]
-    for row, count in data.empty_above.items():  # So that the output lines up with the table.
-        answers[row] = "\n" * count + answers[row]
-    output = "\n".join([heading, *answers, ""] if heading else [*answers, ""])
+    if as_csv:
+        output = as_table(data, spell(model, predicted), names, values)
+    else:
+        classes = spell(model, model.classes_) if args.probability else []
+        output = as_lines(data, spell(model, predicted), classes, values)
     if args.out is None or standard_stream(args.out):
         output = visible(output)
     if args.out is None:
@@ -69,6 +68,19 @@ def predict(args: Namespace) -> None:
     else:
         write_whole(args.out, output.encode())
     report(args, args.out, lines)
+
+
+def score_columns(model: Any) -> tuple[list[str], Callable[[Rows], np.ndarray] | None]:
+    """The names of the numbers behind a prediction, and the method that gives them."""
+    if model.task == "regressor":
+        return [], None
+    if hasattr(model, "predict_proba"):
+        return [f"probability_{name}" for name in spell(model, model.classes_)], model.predict_proba
+    if model.task == "outlier_detector" or len(model.classes_) == 2:
+        return ["decision"], model.decision_function
+    if "decision_function_shape" in model.get_params():
+        model.set_params(decision_function_shape="ovr")
+    return [f"decision_{name}" for name in spell(model, model.classes_)], model.decision_function
 
 
 def spell(model: Any, values: np.ndarray) -> list[str]:
@@ -88,12 +100,16 @@ def scores(model: Any, predicted: np.ndarray, y: np.ndarray | None) -> list[str]
     if y is None:
         return lines
     if kind == "regressor":
-        return [
-            f"{line} (regression)" for line in regression_scores(predicted, check_targets(y, n))
-        ]
-    ours = spell(model, predicted) if y.dtype.kind == "U" else predicted.tolist()
-    right = sum(a == b for a, b in zip(ours, y.tolist()))
-    return [*lines, f"Accuracy = {100 * right / n:g}% ({right}/{n}) (classification)"]
+        y = check_targets(y, n)
+        lines = [f"{line} (regression)" for line in regression_scores(predicted, y)]
+        return lines + regression_errors(predicted, y)
+    ours = np.array(spell(model, predicted)) if y.dtype.kind == "U" else predicted
+    right = sum(a == b for a, b in zip(ours.tolist(), y.tolist()))
+    lines.append(f"Accuracy = {100 * right / n:g}% ({right}/{n}) (classification)")
+    classes, places = np.unique(np.append(ours, y), return_inverse=True)
+    if len(classes) <= MOST_CLASSES:  # Or else y is no column of classes.
+        lines += class_scores(places[:n], places[n:], spell(model, classes))
+    return lines
 
 
 def plot(args: Namespace) -> None:
@@ -123,6 +139,9 @@ def plot(args: Namespace) -> None:
 
 def pick(keys: list[str] | None, count: int, layout: Layout) -> tuple[list[int], list[str]]:
     """Columns of X and their titles, from a table's names and numbers or LIBSVM's indices."""
+    if "encoding" in layout:  # The columns of X are then known by names such as sex=male.
+        features = list(range(1, layout["width"] + 1))
+        layout = {"width": len(features), "names": encoded_names(layout), "features": features}
     width, names, base = layout["width"], layout.get("names"), layout.get("base", 1)
     numbers = layout.get("features") or range(base, base + width)
     if width < count:

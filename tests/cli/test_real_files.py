@@ -53,3 +53,19 @@ def test_a_linear_model_tells_handwritten_zeros_from_ones(run, data):
     # Dividing the pixels by 255 is the same problem as dividing C by its square.
     run(f"train -t 0 -c {255**-2} '{data}/sdu/train-01-images.svm.gz' m")
     assert right(run(f"predict '{data}/sdu/test-01-images.svm.gz' m out")) == 2113
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "least"),
+    [
+        ("titanic", "--label survived --ignore id", 0.72),
+        ("default", "--label default --ignore id", 0.85),
+        ("house-prices", "--label price --ignore id", 0.55),
+        ("penguins", "--label species", 0.96),
+    ],
+)
+def test_a_real_table_is_tuned_in_one_command(run, data, name, flags, least):
+    out, err = run(f"tune {flags} '{data}/csv/{name}.csv' m")
+    assert not err and float(re.search(r"Held-out .*?: (\S+)", out)[1]) > least
+    assert all(certificate.optimal for certificate in load("m").certificates_)
+    assert run(f"predict --csv --keep 1 '{data}/csv/{name}.csv' m").out.count("\n") > 344
