@@ -40,7 +40,7 @@ def explicit_features(kernel: Kernel, X: Rows, centre: bool) -> tuple[Features, 
     if kernel.kind == "poly":
         features = Features(axes=principal_axes(kernel, as_dense(X)))
     elif isinstance(X, SparseRows):  # The columns in use, however many X claims to have.
-        features = Features(columns=np.unique(X.indices))
+        features = Features(columns=X.columns_in_use())
     Z = features.apply(kernel, X)
     if isinstance(Z, SparseRows):
         Z = dense_unless_wide(Z)

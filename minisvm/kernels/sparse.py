@@ -6,12 +6,17 @@ The layout is SciPy's CSR. Nothing here allocates by the number of columns, but 
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Union
 
 import numpy as np
 
+from ..qp.arrays import cut
 from ..qp.lazy import lazy
+
+STRIP = 2**16  # Entries.
+SORTING = 8  # A flag for each of so many columns costs less than sorting one entry.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +41,18 @@ class SparseRows:
     def __getitem__(self, rows: Any) -> SparseRows:
         """The rows picked by a slice, a mask or a list of row numbers."""
         starts, stops = self.indptr[:-1][rows], self.indptr[1:][rows]
-        entries = ranges(starts, stops)
         indptr = np.append(0, np.cumsum(stops - starts))
         shape = (len(indptr) - 1, self.shape[1])
-        return SparseRows(self.data[entries], self.indices[entries], indptr, shape)
+        if isinstance(rows, slice) and rows.step is None and len(starts):
+            run = slice(starts[0], stops[-1])
+            return SparseRows(self.data[run], self.indices[run], indptr, shape)
+        data = np.empty(indptr[-1], self.data.dtype)
+        indices = np.empty(indptr[-1], self.indices.dtype)
+        for some, entries in strips(indptr):
+            picked = ranges(starts[some], stops[some])
+            data[entries] = self.data.take(picked)
+            indices[entries] = self.indices.take(picked)
+        return SparseRows(data, indices, indptr, shape)
 
     def toarray(self) -> np.ndarray:
         dense = np.zeros(self.shape)
@@ -47,31 +60,52 @@ class SparseRows:
         return dense
 
     def __matmul__(self, w: np.ndarray) -> np.ndarray:
-        return self.row_sums(self.data * w[self.indices])
+        terms = w.take(self.indices).astype(float, copy=False)
+        terms *= self.data
+        return self.row_sums(terms)
 
     __array_ufunc__ = None  # So that NumPy leaves x @ rows to the method below.
 
     def __rmatmul__(self, x: np.ndarray) -> np.ndarray:
-        entries = self.data * x[self.row_of_entry]
-        return np.bincount(self.indices, entries, self.shape[1]).astype(float, copy=False)
+        terms = x.astype(float, copy=False).repeat(np.diff(self.indptr))
+        terms *= self.data
+        return np.bincount(self.indices, terms, self.shape[1]).astype(float, copy=False)
 
     def __abs__(self) -> SparseRows:
         return SparseRows(np.abs(self.data), self.indices, self.indptr, self.shape)
 
     def row_sums(self, entries: np.ndarray) -> np.ndarray:
         """The sum over each row, were `entries` in the place of `data`."""
-        return np.bincount(self.row_of_entry, entries, len(self)).astype(float, copy=False)
+        sums = np.zeros(len(self))
+        filled = np.flatnonzero(np.diff(self.indptr))
+        sums[filled] = np.add.reduceat(entries, self.indptr[filled], dtype=float)
+        return sums
+
+    def of_column(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """function(indices), worked out once a column if there are fewer of those than entries."""
+        if self.shape[1] < len(self.indices):
+            return function(np.arange(self.shape[1])).take(self.indices)
+        return function(self.indices)
+
+    def columns_in_use(self) -> np.ndarray:
+        if self.shape[1] > SORTING * len(self.indices):
+            return np.unique(self.indices)
+        used = np.zeros(self.shape[1], bool)
+        used[self.indices] = True
+        return np.flatnonzero(used)
 
     def where(self, keep: np.ndarray) -> SparseRows:
         """The same shape, with only the entries that `keep` marks."""
-        indptr = np.append(0, np.cumsum(keep))[self.indptr]
-        return SparseRows(self.data[keep], self.indices[keep], indptr, self.shape)
+        if keep.all():
+            return self
+        kept = np.flatnonzero(keep)
+        indptr = np.searchsorted(kept, self.indptr)
+        return SparseRows(self.data[kept], self.indices[kept], indptr, self.shape)
 
     def split(self, columns: np.ndarray) -> tuple[SparseRows, SparseRows]:
         """These sorted columns, numbered from 0; and all the others, in their old places."""
-        place = np.searchsorted(columns, self.indices)
-        found = place < len(columns)
-        found[found] = columns[place[found]] == self.indices[found]
+        place = self.of_column(lambda some: places_among(columns, some))
+        found = place >= 0
         renumbered = SparseRows(self.data, place, self.indptr, (len(self), len(columns)))
         return renumbered.where(found), self.where(~found)
 
@@ -79,10 +113,27 @@ class SparseRows:
 Rows = Union[np.ndarray, SparseRows]
 
 
+def strips(indptr: np.ndarray) -> Iterator[tuple[slice, slice]]:
+    """Runs of rows, each with its run of entries. Work on them needs no large fresh array."""
+    n = len(indptr) - 1
+    for rows in cut(n, STRIP * n // (int(indptr[-1]) + 1) + 1):
+        yield rows, slice(indptr[rows.start], indptr[rows.stop])
+
+
 def ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """All of range(start, stop) for each pair, end to end."""
     lengths = stops - starts
-    return np.arange(lengths.sum()) + np.repeat(stops - np.cumsum(lengths), lengths)
+    entries = np.repeat(stops - np.cumsum(lengths), lengths)
+    entries += np.arange(len(entries))
+    return entries
+
+
+def places_among(columns: np.ndarray, some: np.ndarray) -> np.ndarray:
+    """Where each of `some` is among the sorted columns, or -1."""
+    if not len(columns):
+        return np.full(len(some), -1)
+    place = np.searchsorted(columns, some)
+    return np.where(columns.take(place, mode="clip") == some, place, -1)
 
 
 def dense_unless_wide(X: SparseRows) -> Rows:

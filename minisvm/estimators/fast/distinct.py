@@ -76,7 +76,7 @@ def sums_before(values: np.ndarray, run: np.ndarray) -> np.ndarray:
 def fingerprint(X: Rows) -> np.ndarray:
     """One number a row: equal for equal rows, and almost surely different for others."""
     if isinstance(X, SparseRows):
-        return X.row_sums(X.data * np.sin(X.indices + 1.0))
+        return X.row_sums(X.data * X.of_column(lambda column: np.sin(column + 1.0)))
     # Not a BLAS product, whose rounding depends on the row's place in the array.
     return np.einsum("ij,j->i", X, np.sin(np.arange(X.shape[1]) + 1.0) / X.shape[1]) + 0.0
 
