@@ -45,5 +45,8 @@ class Repeated(Matrix):
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
         return (self.K @ np.bincount(self.row_of, x))[self.row_of]
 
+    def favours_products(self) -> bool:
+        return self.K.favours_products()
+
     def rough(self) -> Matrix:
         return Repeated(self.K.rough(), self.row_of)

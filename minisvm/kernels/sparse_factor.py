@@ -23,6 +23,9 @@ class SparseFactor(Factor):
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
         return kernel_values(Kernel("linear"), self.Z[index], self.Z)
 
+    def features(self, index: np.ndarray) -> np.ndarray:
+        return self.Z[index].toarray()
+
     def combine(self, x: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(x)
-        return x[used] @ self.Z[used]
+        return x[used] @ self.Z[used] if 3 * len(used) < len(x) else x @ self.Z

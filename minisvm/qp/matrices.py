@@ -50,6 +50,10 @@ class Matrix(ABC):
         """Q[index][:, index], as an array."""
         return self.take(index).dense()
 
+    def favours_products(self) -> bool:
+        """Whether a solver does best with products Qx alone, as on the sparse rows of text."""
+        return False
+
     def rough(self) -> Matrix:
         """A faster, less precise copy. It may guide a search, but never a certificate."""
         return self
@@ -107,6 +111,10 @@ class Factor(Matrix):
 
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
         return self.Z[index] @ self.Z.T
+
+    def features(self, index: np.ndarray) -> np.ndarray:
+        """Z[index], as an array."""
+        return self.Z.take(index, axis=0)
 
     def combine(self, x: np.ndarray) -> np.ndarray:
         """Z'x."""

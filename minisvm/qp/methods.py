@@ -35,6 +35,7 @@ class Options(NamedTuple):
     cache_size: float = 200.0  # Megabytes.
     callback: Callback | None = None
     verbose: bool = False
+    counts_passes: bool = False  # Whether max_iter allows small steps so many for each variable.
 
 
 class Plan(NamedTuple):
@@ -76,6 +77,8 @@ class Method:
         self.solver = options.solver if callable(options.solver) else self.choose(options.solver)
         self.setbacks = 0
         self.limit = options.max_iter
+        if self.limit and options.counts_passes and self.solver not in ("newton", "gradient"):
+            self.limit *= n
         if self.limit is None and self.solver == "smo":
             self.limit = 2_000_000 + 100 * n  # SMO can make steady progress and still need days.
         if self.solver == "active-set":

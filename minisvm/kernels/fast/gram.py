@@ -7,12 +7,15 @@ import numpy as np
 from ...qp.lazy import lazy
 from ...qp.matrices import Matrix
 from ..functions import Kernel
-from ..sparse import Rows, SparseRows
+from ..sparse import Rows, SparseRows, as_dense, squared_lengths, take_columns
 from ..sparse_factor import SparseFactor
 from .lifting import FAR, Frame, Lifted, finish
+from .packed import Packed, pack
 from .tiles import Basis, Panel
 
 RARE_COST = 400  # What the sparse part adds to the multiplications in one entry.
+SAMPLE = 32  # Rows.
+MOST_ALIKE = 0.25  # Beyond this a few large columns outweigh the rest, and gradient steps crawl.
 
 
 def tiled_gram(kernel: Kernel, X: Rows) -> Matrix:
@@ -80,3 +83,21 @@ class TiledSparseFactor(SparseFactor):
 
     def row(self, i: int) -> np.ndarray:
         return self.tiled.row(i)
+
+    @lazy
+    def likeness(self) -> float:
+        """The mean squared cosine between rows, in a sample."""
+        sample = self.Z[:: len(self.Z) // SAMPLE + 1]
+        A = as_dense(take_columns(sample, sample.columns_in_use()))
+        A /= np.maximum(np.linalg.norm(A, axis=1, keepdims=True), 1e-150)
+        return float(np.mean(np.square(A @ A.T - np.diag(squared_lengths(A)))))
+
+    def favours_products(self) -> bool:
+        return self.likeness < MOST_ALIKE
+
+    @lazy
+    def packed(self) -> Packed:
+        return pack(self.Z, self.diagonal)
+
+    def rough(self) -> Matrix:
+        return self.packed

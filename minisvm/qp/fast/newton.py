@@ -9,57 +9,71 @@ What remains is to find w and b with  w - Z'x = 0  and  total - sum(x) = 0: one 
 column and group, however many rows there are. These residuals are the gradient of a convex,
 piecewise quadratic function. Its Hessian is diag(1, ..., 1, 0) + sigma A'A, where A = [Z 1] on
 the unclipped rows only. The rounds converge to the true optimum, faster as sigma grows.
+
+A ridge on the diagonal of Q only adds to 1 / sigma, row by row. If every row has one, a huge sigma
+is safe, and the first round is Newton's method on the primal problem of a squared loss.
 Reference: Li, Sun and Toh, SIAM Journal on Optimization 28 (2018), 433-458.
 """
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
 from ..certificate import group_multipliers, kkt_violation
 from ..problem import Point, Problem, Steps, Unbounded
+from ..ridged import factor_and_ridge, primal_point
 from .newton_rows import EVERY, rows_in_play, sample
 from .newton_step import Hessian, line_search
-from .products import shared_combine, times
 
 MOST_STEPS = 60  # Newton steps in a round.
+NO_PULL = 1e6  # sigma times a ridge, at which the pull back to x_old hardly counts beside it.
 
 
 def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
     """One step is one proximal round. It leaves its w in the point, and grad as Zw + p."""
-    qp, Z = point.qp, cast(np.ndarray, point.qp.Q.factor)
-    Zx, b, cold = shared_combine(point.x, Z), group_multipliers(point), w is None
-    w = Zx if w is None else w
-    sigma, boxed = natural_sigma(qp, qp.p), qp.is_boxed()
-    if sigma == np.inf:
-        sigma = 1 / (float(qp.Q.diagonal.mean()) or 1)
-    if cold and boxed and (part := sample(point)):
+    qp = point.qp
+    K, ridge = factor_and_ridge(qp.Q)
+    d = K.Z.shape[1]
+    Zx, b, cold = K.combine(point.x), group_multipliers(point), w is None
+    w = Zx if w is None else w[:d]
+    sigma = first_sigma(qp, ridge)
+    bounded = qp.is_boxed() or np.all(ridge)
+    if cold and bounded and (part := sample(point)):
         start = (point.grad + qp.spread(b))[::EVERY]
-        _, shift, _ = proximal_round(part, start, np.zeros(len(w) + len(b)), sigma)
-        w, b, sigma = w + EVERY**0.5 * shift[: len(w)], b + shift[len(w) :], 8 * sigma
-    reduced, drift = times(Z, w) + qp.p + qp.spread(b), np.inf
+        _, shift, _ = proximal_round(part, start, np.zeros(d + len(b)), sigma)
+        w, b, sigma = w + EVERY**0.5 * shift[:d], b + shift[d:], 8 * sigma
+    reduced, drift = K.times(w) + qp.p + ridge * point.x + qp.spread(b), np.inf
     while True:
         index, part = rows_in_play(point, reduced, 3 * drift)
         residual = np.append(w - Zx, qp.totals - qp.sums(point.x))
         x, shift, steps = proximal_round(part, reduced[index], residual, sigma)
-        w, b = w + shift[: len(w)], b + shift[len(w) :]
-        grad = times(Z, w) + qp.p
-        if steps < MOST_STEPS:  # The x of an unfinished round is worthless.
-            if not boxed and is_ray(part.qp, reduced[index], x - part.x):
-                raise Unbounded
-            point.x[index], point.w, point.grad[:] = x, w, grad
-            Zx = shared_combine(point.x, Z)
+        w, b = w + shift[:d], b + shift[d:]
+        finished = steps < MOST_STEPS  # The x of an unfinished round is worthless.
+        if finished and not bounded and is_ray(part.qp, reduced[index], x - part.x):
+            raise Unbounded
+        if finished:
+            point.x[index] = x
+        grad = K.times(w) + qp.p + ridge * point.x
+        if finished:
+            point.w, point.grad[:] = primal_point(qp.Q, w, point.x), grad
         yield point
         if kkt_violation(point) <= tol and is_finished(point, tol):
             return
+        Zx = K.combine(point.x)
         before, reduced = reduced, grad + qp.spread(b)
         drift = np.abs(reduced - before).mean()
         # A larger sigma needs fewer rounds but more steps in each, so let the steps set the pace.
         sigma *= 8 if steps <= 3 else 4 if steps <= 15 else 2 if steps < MOST_STEPS else 1 / 16
         sigma = min(sigma, 1e10 * natural_sigma(qp, reduced))  # More only magnifies rounding error.
+
+
+def first_sigma(qp: Problem, ridge: np.ndarray | float) -> float:
+    if np.all(ridge):
+        return NO_PULL / float(np.min(ridge))
+    sigma = natural_sigma(qp, qp.p)
+    return sigma if sigma < np.inf else 1 / (float(qp.Q.diagonal.mean()) or 1)
 
 
 def is_finished(point: Point, tol: float) -> bool:
@@ -87,21 +101,25 @@ def proximal_round(
 
     Takes Zw + p + b, and the residuals at point.x. Gives x, the change in (w, b), and the steps.
     """
-    qp, Z = point.qp, cast(np.ndarray, point.qp.Q.factor)
-    d, hessian = Z.shape[1], Hessian(Z, qp.groups)
-    unclipped, shift, steps = point.x - sigma * reduced, np.zeros(len(residual)), 0
+    qp = point.qp
+    K, ridge = factor_and_ridge(qp.Q)
+    d = K.Z.shape[1]
+    own_sigma = sigma / (1 + sigma * ridge)
+    hessian = Hessian(K, qp.groups, own_sigma)
+    noise = 1e-24 * sigma / own_sigma
+    unclipped, shift, steps = point.x - own_sigma * reduced, np.zeros(len(residual)), 0
     x, before = unclipped.clip(qp.lower, qp.upper), point.x
     while (steps := steps + 1) < MOST_STEPS:
-        residual = residual - np.append(shared_combine(x - before, Z), qp.sums(x - before))
-        step = -np.linalg.solve(hessian.at(x == unclipped, sigma), residual)
+        residual = residual - np.append(K.combine(x - before), qp.sums(x - before))
+        step = -np.linalg.solve(hessian.at(x == unclipped), residual)
         slope = float(residual @ step)
         # `unclipped` is updated, not recomputed: sigma would magnify the rounding error in Zw.
-        change = -sigma * (times(Z, step[:d]) + qp.spread(step[d:]))
-        t = line_search(qp, unclipped, x, change, slope, float(step[:d] @ step[:d]), sigma)
+        change = -own_sigma * (K.times(step[:d]) + qp.spread(step[d:]))
+        t = line_search(qp, unclipped, x, change, slope, float(step[:d] @ step[:d]), own_sigma)
         shift, unclipped = shift + t * step, unclipped + t * change
         x, before = unclipped.clip(qp.lower, qp.upper), x
         residual[:d] += t * step[:d]
         # Near the end x moves by rounding error only, while w can still gain digits.
-        if -slope * sigma <= 3e-3 * np.square(x - point.x).sum() + 1e-24 * (x @ x):
+        if -slope * sigma <= 3e-3 * np.square(x - point.x).sum() + (noise * x) @ x:
             break
     return x, shift, steps

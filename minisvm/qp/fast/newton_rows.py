@@ -7,11 +7,12 @@ guess is safe either way: the next round looks at every row again. `newton.py` h
 
 from __future__ import annotations
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from ..problem import Point
+from ..ridged import Ridged, factor_and_ridge
 from .products import SharedFactor
 
 EVERY = 8  # The sample is one row in so many.
@@ -22,11 +23,12 @@ def sample(point: Point) -> Point | None:
 
     Each row stands for EVERY rows. Times sqrt(EVERY), it has their curvature.
     """
-    Z = cast(np.ndarray, point.qp.Q.factor)
-    index = np.arange(0, len(Z), EVERY)
-    if len(index) < 16 * Z.shape[1] + 500:
+    K, ridge = factor_and_ridge(point.qp.Q)
+    index = np.arange(0, len(point.x), EVERY)
+    if K.factor is None or len(index) < 16 * K.factor.shape[1] + 500:
         return None
-    part = point.restrict(index, SharedFactor(Z[::EVERY] * EVERY**0.5))
+    Q = SharedFactor(K.factor[::EVERY] * EVERY**0.5)
+    part = point.restrict(index, Ridged(Q, ridge[index]) if isinstance(ridge, np.ndarray) else Q)
     return part if len(part.qp.groups) == len(point.qp.groups) else None
 
 

@@ -15,8 +15,10 @@ from ..certificate import Certificate, kkt_violation
 from ..matrices import Factor, Matrix
 from ..methods import SMALL, Method, Options, Plan, check_dense_size
 from ..problem import Point, Problem, Solver, Steps, Unbounded
+from ..ridged import without_ridge
 from .blocks import blocks, pairs_and_faces
 from .cache import BlockCache
+from .gradient import projected_gradient, suits
 from .newton import newton
 from .opening import opening
 from .products import SharedFactor, shared
@@ -27,6 +29,7 @@ COSTLY = 280  # A cheaper entry is computed again faster than it is fetched from
 FEW = 256  # Rows of Q. More are better computed many at a time.
 CHEAP_ROW = 7e5  # Work on one row of Q, up to which rows are worth computing one by one.
 WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
+TRIAL_ROUNDS = 12  # Of gradient steps, where Newton could take over. They cost about the same.
 
 
 class Planner(Method):
@@ -35,10 +38,10 @@ class Planner(Method):
     def __init__(self, qp: Problem, options: Options) -> None:
         super().__init__(replace(qp, Q=shared(qp.Q)), options)
         self.n = len(qp.p)
-        self.columns = np.inf if qp.Q.factor is None else qp.Q.factor.shape[1]
+        self.columns = width(without_ridge(qp.Q)[0])
         self.factored = self.columns <= max(self.n, WIDEST_FACTOR)
-        if self.solver == "newton" and not self.factored:
-            check_dense_size("newton", self.n)
+        if self.solver == "newton":
+            check_dense_size("newton", int(self.columns) if self.factored else self.n)
         self.attempts = 0
         self.anchor: Point | None = None  # The last point whose gradient came from nothing.
         self.w: np.ndarray | None = None  # Where Newton left off.
@@ -48,8 +51,11 @@ class Planner(Method):
             return name if name == "smo" else "blocks"
         if name != "auto":
             return name
-        Z = self.qp.Q.factor
-        return "newton" if Z is not None and Z.shape[1] <= WIDEST_FACTOR else "blocks"
+        if len(self.qp.p) > SMALL and suits(self.qp):
+            return "gradient"
+        K = without_ridge(self.qp.Q)[0]
+        few_sparse_rows = K.factor is None and len(self.qp.p) <= SMALL
+        return "newton" if width(K) <= WIDEST_FACTOR and not few_sparse_rows else "blocks"
 
     def fresh_point(self, x: np.ndarray, w: np.ndarray | None = None) -> Point:
         """If few variables differ from the anchor's, one product with the difference is cheaper.
@@ -69,6 +75,11 @@ class Planner(Method):
 
     def plan(self, point: Point, last: Certificate, setback: bool) -> Plan:
         self.attempts += 1
+        if self.solver == "gradient":
+            if not (setback or self.gradient_is_slow(last)):
+                return self.for_gradient()
+            self.solver = "newton" if self.columns <= WIDEST_FACTOR else "blocks"
+            setback = False
         if self.solver in SOLVERS:
             self.setbacks += setback
             return self.for_newton() if self.solver == "newton" else self.for_blocks(last)
@@ -76,6 +87,17 @@ class Planner(Method):
         if exact and self.n > SMALL and self.attempts == 1 and self.qp.is_boxed():
             return Plan(guess_bounds, self.qp.Q, period=2, patience=1)
         return super().plan(point, last, setback)
+
+    def for_gradient(self) -> Plan:
+        solver: Solver = projected_gradient
+        if self.columns <= WIDEST_FACTOR:
+            solver = partial(at_most, TRIAL_ROUNDS, solver)
+        return Plan(solver, self.qp.Q, period=4, patience=10)
+
+    def gradient_is_slow(self, last: Certificate) -> bool:
+        """Columns of very different sizes slow it down. Newton takes them in its stride."""
+        far_off = last.kkt_violation > 10 * last.tol
+        return self.attempts > 1 and far_off and self.columns <= WIDEST_FACTOR
 
     def for_blocks(self, last: Certificate) -> Plan:
         Q, n = self.matrix(), self.n
@@ -112,9 +134,18 @@ class Planner(Method):
         return Plan(solver, qp.Q, period=1, patience=15)
 
 
+def width(K: Matrix) -> float:
+    """The columns of its factor."""
+    return K.Z.shape[1] if isinstance(K, Factor) else np.inf
+
+
 def aiming(solver: Solver, share: float = 1.0, least: float = 0.0) -> Solver:
     """The solver, with this share of the tolerance that it is given, but no less than `least`."""
     return lambda point, tol: solver(point, max(share * tol, least))
+
+
+def at_most(steps: int, solver: Solver, point: Point, tol: float) -> Steps:
+    yield from islice(solver(point, tol), steps)
 
 
 def scout(point: Point, tol: float) -> Steps:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ..matrices import Dense, Factor, Matrix, combine
+from ..ridged import Ridged
 from .threads import by_strips
 
 
 def shared(Q: Matrix) -> Matrix:
     """The same matrix, with its products in strips if it is a plain array or factor."""
+    if isinstance(Q, Ridged):
+        return Ridged(cast(Factor, shared(Q.K)), Q.ridge)
     kind: Any = {Dense: SharedDense, Factor: SharedFactor}.get(type(Q))
     if kind is None:
         return Q

@@ -24,18 +24,20 @@ def linear_svm(n, ends):
     return point_at(np.zeros(n), Factor(Z), -y, np.minimum(y, 0), np.maximum(y, 0), ends)
 
 
-def test_the_hessian_follows_the_free_rows_as_they_come_and_go():
+@pytest.mark.parametrize("sigma", [0.3, np.linspace(0.1, 2, 5000)], ids=["one", "each"])
+def test_the_hessian_follows_the_free_rows_as_they_come_and_go(sigma):
     rng, rows = np.random.default_rng(0), np.arange(5000)
     A = np.column_stack([rng.normal(size=(5000, 3)), rows < 1000, (rows >= 1000) & (rows < 4000)])
-    hessian, free = Hessian(A[:, :3], [slice(0, 1000), slice(1000, 4000)]), rows >= 0
+    hessian = Hessian(Factor(A[:, :3]), [slice(0, 1000), slice(1000, 4000)], sigma)
+    free = rows >= 0
     for share in (0, 0.05, 0.05, 0.9, 0.01):
         free = free ^ (rng.random(5000) < share)
-        expected = np.diag([1, 1, 1, 0, 0]) + 0.3 * A[free].T @ A[free]
-        assert_allclose(hessian.at(free, 0.3), expected, atol=1e-8)
+        expected = np.diag([1, 1, 1, 0, 0]) + (sigma * free * A.T) @ A
+        assert_allclose(hessian.at(free), expected, atol=1e-8)
 
 
 def test_a_group_with_no_free_row_gets_a_little_curvature():
-    H = Hessian(np.ones((2, 1)), [slice(0, 2)]).at(np.zeros(2, bool), 1000)
+    H = Hessian(Factor(np.ones((2, 1))), [slice(0, 2)], 1000).at(np.zeros(2, bool))
     assert H[0, 0] == 1 and 0 < H[1, 1] < 0.01
 
 
