@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .estimators import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
+from .estimators import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
 from .estimators.sklearn_hooks import NotFittedError
 from .qp import ConvergenceWarning, certify, solve_qp
 
@@ -17,6 +17,8 @@ __all__ = [
     "SVC",
     "SVR",
     "ConvergenceWarning",
+    "LinearSVC",
+    "LinearSVR",
     "NotFittedError",
     "NuSVC",
     "NuSVR",

@@ -88,6 +88,8 @@ def votes_of(fitted: Fitted, f: np.ndarray) -> np.ndarray:
 
 
 def decision_values(fitted: Fitted, f: np.ndarray, shape: str = "ovr") -> np.ndarray:
+    if fitted.voting == "rest":
+        return f if f.shape[1] > 1 else f[:, 0]
     values = votes_of(fitted, f)
     k = len(fitted.n_support)
     if k == 2:
@@ -105,7 +107,10 @@ def winners(fitted: Fitted, f: np.ndarray) -> np.ndarray:
     if fitted.prob_a is not None and fitted.prob_a.size:
         return least_costly(fitted, class_probabilities(fitted, f))
     scores = decision_values(fitted, f)
-    return scores.argmax(axis=1) if scores.ndim == 2 else (scores >= 0).astype(int)
+    if scores.ndim == 2:
+        return scores.argmax(axis=1)
+    # On the boundary itself, LIBLINEAR and LIBSVM take different sides.
+    return (scores > 0 if fitted.voting == "rest" else scores >= 0).astype(int)
 
 
 def least_costly(fitted: Fitted, P: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ class Decision:
         # A class's support vectors serve only its own pairs, so each class has its own sum.
         k = len(fitted.n_support)
         self.ends = np.cumsum(fitted.n_support).tolist() if k > 2 else [len(fitted.support)]
-        self.places = places(k, machines) if k > 2 else None
+        self.places = places(k, machines) if k > 2 and fitted.planes is None else None
         self.alpha = np.ascontiguousarray(fitted.dual_coef.T) if fitted.planes is None else None
 
     def __call__(self, X: Rows, finish: Finish) -> np.ndarray:

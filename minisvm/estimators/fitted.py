@@ -42,7 +42,7 @@ class Fitted:
     # Classifiers only.
     classes: np.ndarray | None = None
     class_weight: np.ndarray | None = None
-    voting: str = "sign"  # How outputs become votes: see `pairs.pair_values`.
+    voting: str = "sign"  # See `pairs.pair_values`; or "rest", for a machine a class, not a pair.
     prob_a: np.ndarray | None = None  # Each pair's Platt curve; empty without probabilities.
     prob_b: np.ndarray | None = None
     costs: np.ndarray | None = None  # What `predict` multiplies the probabilities by.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ class Solving:
         self.data = data
         self.options = options
         self.earlier = iter(earlier)
+        self.cold = not earlier
         self.warm_starts: list[WarmStart] = []
         self.n_iter: list[int] = []
 
@@ -37,6 +38,11 @@ class Solving:
         self.warm_starts.append(WarmStart(result.point.x, qp.upper - qp.lower))
         self.n_iter.append(result.n_iter)
         return result
+
+    def start_from(self, find: Callable[[], Sequence[np.ndarray]]) -> None:
+        """Unless there was a fit before, `find` gives an x for each of the problems to come."""
+        if self.cold:
+            self.earlier = (WarmStart(x, np.full(1, np.nan)) for x in find())
 
     def aside(self) -> Solving:
         """For problems that are no part of the model, and that no one watches."""

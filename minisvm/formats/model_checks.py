@@ -50,8 +50,12 @@ def check_arrays(
         k = file.check("classes", "biufcmMOSTUV", -1)
         require(k >= 2, "classes")
         pairs = k * (k - 1) // 2
-        machines = file.check("intercept", "f", MACHINES_A_PAIR[voting] * pairs)
-        rows = MACHINES_A_PAIR[voting] * (k - 1)
+        if voting == "rest":
+            machines = rows = k if k > 2 else 1
+            require("planes" in arrays and not arrays["prob_a"].size, "voting")
+        else:
+            machines, rows = MACHINES_A_PAIR[voting] * pairs, MACHINES_A_PAIR[voting] * (k - 1)
+        file.check("intercept", "f", machines)
         file.check("n_iter", "i", -1)
         file.check("class_weight", "f", k)
         file.check("prob_b", "f", file.check("prob_a", "f", pairs if arrays["prob_a"].size else 0))

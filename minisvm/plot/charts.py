@@ -21,6 +21,8 @@ def multipliers(model: Estimator, ax: Axes | None = None) -> Axes:
     fitted = model.fitted_
     if fitted.has_basis and fitted.multipliers is None:
         raise ValueError("this model's file kept its basis, but not its multipliers")
+    if not hasattr(model, "dual_coef_"):
+        raise ValueError(f"{type(model).__name__} keeps only w, and none of its multipliers")
     ax = axes(ax)
     if fitted.multipliers is None:
         alpha, support = np.abs(fitted.dual_coef), fitted.support

@@ -70,6 +70,11 @@ def class_values(model: Estimator, X: Any) -> np.ndarray:
         sides = (np.hstack([ours[:, earlier == c], -theirs[:, later == c]]) for c in range(k))
         return np.column_stack([side.min(axis=1) for side in sides])
 
+    def against_rest(f: np.ndarray) -> np.ndarray:
+        f = f if k > 2 else np.hstack([-f, f])
+        rivals = np.column_stack([np.delete(f, c, axis=1).max(axis=1) for c in range(k)])
+        return np.stack([f - rivals, f], axis=1)
+
     def finish(f: np.ndarray) -> np.ndarray:
         values = votes_of(fitted, f)
         worst = least(values, values)
@@ -79,7 +84,7 @@ def class_values(model: Estimator, X: Any) -> np.ndarray:
         reach = least(f[:, 1::2], f[:, ::2]) if fitted.voting in TWO_PLANES else worst
         return np.stack([lead, reach], axis=1)
 
-    return model.evaluate(X, finish)
+    return model.evaluate(X, against_rest if fitted.voting == "rest" else finish)
 
 
 def tube(model: Regressor, X: Any, y: Any, ax: Axes | None = None, columns: Any = None) -> Axes:

@@ -2,5 +2,6 @@
 
 from .distinct import Distinct
 from .prediction import TiledDecision
+from .rest import rest_starts
 
-__all__ = ["Distinct", "TiledDecision"]
+__all__ = ["Distinct", "TiledDecision", "rest_starts"]
