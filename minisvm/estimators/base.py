@@ -56,6 +56,12 @@ class Estimator(Hooks, ABC):
             {name: getattr(self, name) for name in self.rules if hasattr(self, name)}, self.rules
         )
 
+    def keep_layout(self: Self, X: Any) -> Self:
+        """After a fit: rows that were encoded from a table say how, for new tables to follow."""
+        if isinstance(layout := getattr(X, "table_layout", None), dict):
+            self.layout_ = layout
+        return self
+
     def evaluate(self, X: Any, finish: Finish) -> np.ndarray:
         """`finish` applied to the outputs f(x), which have one column a machine."""
         fitted = self.fitted_

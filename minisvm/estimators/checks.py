@@ -80,7 +80,8 @@ RULES: dict[str, Rule] = {
     "loss": ("'hinge' or 'squared'", lambda v: among(v, "hinge", "squared")),
     "max_basis": ("None or a whole number of at least 2", lambda v: v is None or whole(v, 2)),
     **dict.fromkeys(("tol", "c1", "c2"), POSITIVE),
-    **dict.fromkeys(("shrinking", "break_ties", "warm_start", "scale"), FLAG),
+    **dict.fromkeys(("shrinking", "break_ties", "warm_start"), FLAG),
+    "scale": ("True, False or 'robust'", lambda v: FLAG[1](v) or among(v, "robust")),
 }
 
 
@@ -89,7 +90,7 @@ def check_params(params: dict[str, Any], rules: dict[str, Rule] = RULES) -> None
         if name in rules and not rules[name][1](value):
             raise ValueError(f"{name} must be {rules[name][0]}, got {value!r}")
     if params.get("scale") and params.get("kernel") == "precomputed":
-        raise ValueError("scale must be False with a precomputed kernel, got True")
+        raise ValueError(f"scale must be False with a precomputed kernel, got {params['scale']!r}")
 
 
 def check_square(X: Any, kernel: Any) -> None:

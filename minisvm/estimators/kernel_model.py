@@ -31,7 +31,7 @@ class KernelModel(Estimator):
     gamma: str | float = "spread"
     degree: int = 3
     coef0: float = 0.0
-    scale: bool = False
+    scale: bool | str = False
     tol: float = 1e-3
     solver: str | Solver = "auto"
     selection: str = "second-order"
@@ -63,7 +63,7 @@ class KernelModel(Estimator):
         callback: Callback | None = None,
     ) -> Self:
         """Train on X of shape (n, d). `callback` gets a `Progress` after each step of a solver."""
-        return self.fit_prepared(self.prepare(X, y, sample_weight), callback)
+        return self.fit_prepared(self.prepare(X, y, sample_weight), callback).keep_layout(X)
 
     def prepare(self, X: Any, y: Any = None, sample_weight: Any = None) -> TrainingSet:
         """The first half of `fit`: check the input. It does not depend on the penalties."""

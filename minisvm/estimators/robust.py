@@ -1,31 +1,32 @@
-"""The middle and spread of some values, measured so that a few outliers cannot set them."""
+"""The middle and spread of each column, measured so that a few outliers cannot set them."""
 
 from __future__ import annotations
 
 import numpy as np
 
-TRIMMED = 0.005  # The share of the values at each end, and at least one, that has no say.
+TRIMMED = 0.005  # The share of the values at each end, and one more, that has no say.
 
 
-def winsorised(values: np.ndarray, share: float = TRIMMED) -> np.ndarray:
-    """The values, with the most extreme at each end moved in to the next one."""
-    n = len(values)
-    trimmed = min(1 + int(share * n), (n - 1) // 2)
-    ends = [trimmed, n - 1 - trimmed]
-    return values.clip(*np.partition(values, ends)[ends])
+def trimmed_count(n: int, share: float = TRIMMED) -> int:
+    return min(1 + int(share * n), (n - 1) // 2)
 
 
-def middle_and_spread(values: np.ndarray) -> tuple[float, float]:
-    """The mean and standard deviation of the winsorised values; a spread of 0 if all are equal.
+def winsorised(X: np.ndarray, share: float = TRIMMED) -> np.ndarray:
+    """Each column, with the most extreme values at each end moved in to the next one."""
+    trimmed = trimmed_count(len(X), share)
+    ends = [trimmed, len(X) - 1 - trimmed]
+    return X.clip(*np.partition(X, ends, axis=0)[ends])
 
-    Two values are an indicator, whose spread is their difference: by its standard deviation, a
-    rare category would outweigh every other column.
+
+def middle_and_spread(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and standard deviation of each winsorised column; a spread of 0 if it is constant.
+
+    A column of two values is an indicator, whose spread is their difference: by its standard
+    deviation, a rare category would outweigh every other column.
     """
-    kept = winsorised(values)
-    low, high = kept.min(), kept.max()
-    if low == high:
-        others = np.sort(np.abs(values[values != low] - low))
-        return low, others[(len(others) - 1) // 2] if len(others) else 0.0
-    share = (kept - low) / (high - low)  # Its squares cannot overflow.
-    indicator = np.all((kept == low) | (kept == high))
-    return low + share.mean() * (high - low), (high - low) * (1 if indicator else share.std())
+    kept = winsorised(X)
+    low, high = kept.min(axis=0), kept.max(axis=0)
+    width = np.where(low < high, high - low, np.ptp(X, axis=0))  # Only the trimmed may differ.
+    share = (kept - low) / np.where(width > 0, width, 1)  # Its squares cannot overflow.
+    indicator = np.all((kept == low) | (kept == high), axis=0)
+    return low + width * share.mean(axis=0), width * np.where(indicator, 1, share.std(axis=0))

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.sparse import Rows, SparseRows, as_dense, as_sparse
+from ..kernels.sparse import Rows, SparseRows, as_dense, as_sparse, take_columns
 from ..qp.arrays import cut
+from .robust import middle_and_spread, trimmed_count
 
+AT_ONCE = 2**22  # Entries of X that are copied at one time.
 CONSTANT = 1e-13  # Of a column's size. A range below this is rounding error, as in 0.1 + 0.2.
 
 
@@ -58,9 +60,10 @@ def column_variances(X: Rows, weight: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 class Scaling(NamedTuple):
-    """Maps each training column onto [-1, 1]. Constant columns become 0.
+    """Maps each training column onto [-1, 1], or, if robust, to a spread of 1 about 0.
 
-    Wide sparse data is stretched alike but not shifted, since that would make it dense.
+    Constant columns become 0. Wide sparse data is stretched alike but not shifted, since that
+    would make it dense.
     """
 
     columns: np.ndarray
@@ -69,11 +72,13 @@ class Scaling(NamedTuple):
     keeps_others: bool = False  # Whether the other columns stay as they are, or else become 0.
 
     @staticmethod
-    def of(X: Rows, keep_constant: bool = False) -> Scaling:
+    def of(X: Rows, keep_constant: bool = False, robust: bool = False) -> Scaling:
         """With `keep_constant`, a new value in a constant column counts, in its own units."""
         columns, low, high = column_ranges(X)
         middle = low / 2 + high / 2
         radius = high / 2 - low / 2
+        if robust:
+            middle, radius = robust_sizes(X, columns, middle, 2 * radius)
         kept = radius > CONSTANT * np.abs(middle)
         if keep_constant:  # But what rounding does to a large constant must stay small.
             radius = np.where(kept, radius, np.maximum(1, 1e6 * CONSTANT * np.abs(middle)))
@@ -94,6 +99,24 @@ class Scaling(NamedTuple):
         data[listed] *= self.factor[np.searchsorted(self.columns, X.indices[listed])]
         stretched = SparseRows(data, X.indices, X.indptr, X.shape)
         return stretched if self.keeps_others else stretched.where(listed)
+
+
+def scaling_for(X: Rows, scale: bool | str, keep_constant: bool = False) -> Scaling | None:
+    """What a model's parameter `scale` asks for."""
+    return Scaling.of(X, keep_constant, robust=scale == "robust") if scale else None
+
+
+def robust_sizes(
+    X: Rows, columns: np.ndarray, middle: np.ndarray, width: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The middle and spread of these columns. A sparse one with few entries keeps its width."""
+    places = np.arange(len(columns))
+    if isinstance(X, SparseRows):
+        places = places[np.unique(X.indices, return_counts=True)[1] > trimmed_count(len(X))]
+    for part in cut(len(places), AT_ONCE // len(X) + 1):
+        some = places[part]
+        middle[some], width[some] = middle_and_spread(as_dense(take_columns(X, columns[some])))
+    return middle, width
 
 
 def column_ranges(X: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

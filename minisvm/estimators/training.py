@@ -19,7 +19,7 @@ from ..qp.solve import is_plain
 from .features import Features, explicit_features, wants_monomials
 from .fitted import Fitted
 from .present import Present
-from .scaling import Scaling, resolve_gamma
+from .scaling import resolve_gamma, scaling_for
 from .shortcuts import fast
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class TrainingSet:
 
         first = self.present.first
         X = as_dense(X)[np.ix_(first, first)] if kind == "precomputed" else take_rows(X, first)
-        self.scaling = Scaling.of(X, model.notices_constant_columns) if model.scale else None
+        self.scaling = scaling_for(X, model.scale, model.notices_constant_columns)
         self.X = X if self.scaling is None else self.scaling.apply(X)
         self.y = y[first]
         self.weight = self.present.total(weight)

@@ -107,10 +107,19 @@ def is_column(column: object) -> bool:
     return filled and column.get("kind") in ("number", "date")
 
 
-class EncodedArray(np.ndarray):
-    """Encoded rows that remember their table. So does a choice of rows, but no other array."""
+class Encoded:
+    """Rows that remember their table."""
 
     table: Table | None = None
+
+    @property
+    def table_layout(self) -> dict[str, Any] | None:
+        """What a model that is fitted on these rows keeps."""
+        return None if self.table is None else self.table.layout
+
+
+class EncodedArray(Encoded, np.ndarray):
+    """A choice of its rows remembers the table too, but no other array made from it does."""
 
     def __getitem__(self, key: Any) -> Any:
         part = np.asarray(self)[key]
@@ -123,7 +132,7 @@ class EncodedArray(np.ndarray):
 
 
 @dataclass(frozen=True, eq=False)
-class EncodedSparseRows(SparseRows):
+class EncodedSparseRows(Encoded, SparseRows):
     table: Table
 
     def __getitem__(self, rows: Any) -> Any:

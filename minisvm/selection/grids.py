@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ..estimators.kernel_model import KernelModel as Model
+from ..estimators.base import Estimator
 from ..estimators.robust import middle_and_spread
 from ..estimators.scaling import resolve_gamma
-from . import bridge
+from ..estimators.sklearn_hooks import defaults
+from ..kernels.sparse import Rows
 from .sample import Sample
 from .study import Params
 
 WITH_GAMMA = ("rbf", "poly", "sigmoid")
 
 
-def default_grid(model: Model, X: Any, y: Any) -> dict[str, list[Any]]:
+def default_grid(model: Estimator, X: Any, y: Any) -> dict[str, list[Any]]:
     """Powers of 4 for the penalty, the ridge and gamma, around values that suit the data."""
     sample, params = Sample.of(model, X, y), model.get_params()
     unit = penalty_unit(model, sample)
@@ -28,14 +29,18 @@ def default_grid(model: Model, X: Any, y: Any) -> dict[str, list[Any]]:
     if "ridge" in params:
         grid["ridge"] = [1 / 16, 1.0, 16.0]
         if sample.kernel == "linear":  # The ridge is added to the columns' sums of squares.
-            data = bridge.prepare(model, X, y, None)
-            variance = 1 / resolve_gamma("spread", data.X, data.weight) / data.X.shape[1]
+            rows = sample.scaled_rows(params["scale"])
+            variance = 1 / usual_gamma(rows) / rows.shape[1]
             grid["ridge"] = [None, *powers(variance, 0, 8, step=4)]
         grid["c1"] = grid["c2"] = powers(unit, -4, 2)
     if sample.kernel in WITH_GAMMA:
-        data = bridge.prepare(bridge.clone(model, gamma="spread"), X, y, None)
-        grid["gamma"] = powers(data.kernel.gamma, -6, 4)
+        grid["gamma"] = powers(usual_gamma(sample.scaled_rows(params["scale"])), -6, 4)
     return grid
+
+
+def usual_gamma(X: Rows) -> float:
+    """1 / (the sum of the columns' variances)."""
+    return resolve_gamma("spread", X, np.ones(len(X)))
 
 
 def powers(unit: float, first: int, last: int, step: int = 2) -> list[float]:
@@ -48,17 +53,17 @@ def target_spread(sample: Sample) -> float:
     if sample.classes is not None:
         return 1.0
     spread = middle_and_spread(sample.y[sample.weight > 0])[1]
-    return powers(spread or 1.0, 0, 0)[0]
+    return powers(float(spread) or 1.0, 0, 0)[0]
 
 
-def penalty_unit(model: Model, sample: Sample) -> float:
+def penalty_unit(model: Estimator, sample: Sample) -> float:
     """Against |w|^2, the penalty on a slack has the targets' units; that on its square has none."""
     return 1.0 if "squared" in model.get_params().get("loss", "") else target_spread(sample)
 
 
-def in_target_units(model: Model, sample: Sample) -> Params:
+def in_target_units(model: Estimator, sample: Sample) -> Params:
     """epsilon and tol, where they are at their defaults, which suit targets that vary by 1."""
-    params, usual = model.get_params(), type(model)().get_params()
+    params, usual = model.get_params(), defaults(type(model))
     spread = target_spread(sample)
     factors = {"epsilon": spread, "tol": max(spread, 1)}  # A fit lowers tol by itself.
     return {

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..estimators.base import Estimator
 from ..estimators.checks import (
     check_labels,
     check_square,
@@ -15,11 +16,12 @@ from ..estimators.checks import (
     check_weights,
     one_per_row,
 )
+from ..estimators.classifier import Classifier
 from ..estimators.folds import take
-from ..estimators.kernel_model import KernelModel as Model
+from ..estimators.regressors import Regressor
+from ..estimators.scaling import scaling_for
 from ..kernels.rows import as_rows
 from ..kernels.sparse import Rows, SparseRows
-from . import bridge
 from .encoding import Table, table_of
 from .splits import Split, given_splits, group_numbers, seeded_folds
 
@@ -34,14 +36,14 @@ class Sample:
     kernel: Any  # If it is "precomputed", X has a column for each row.
 
     @staticmethod
-    def of(model: Model, X: Any, y: Any, weight: Any = None, groups: Any = None) -> Sample:
-        if bridge.task(model) not in ("classifier", "regressor"):
+    def of(model: Estimator, X: Any, y: Any, weight: Any = None, groups: Any = None) -> Sample:
+        if not isinstance(model, (Classifier, Regressor)):
             raise ValueError(f"model must be a minisvm classifier or regressor, got {model!r}")
-        kernel = model.get_params().get("kernel")
-        rows = table_of(X) or as_rows(X)
+        kernel = model.get_params().get("kernel", "linear")
+        rows = table_of(X) or as_rows(X, keep_sparse=callable(kernel))
         check_square(X if isinstance(rows, Table) else rows, kernel)
         n, classes = len(rows), None
-        if bridge.task(model) == "classifier":
+        if model.task == "classifier":
             classes, y = check_labels(one_per_row(y, n), n)
         else:
             y = check_targets(y, n)
@@ -72,6 +74,12 @@ class Sample:
     def rows(self) -> Rows:
         """All the rows as input to a model."""
         return self.X.encode(self.X.learn()) if isinstance(self.X, Table) else self.X
+
+    def scaled_rows(self, scale: bool | str) -> Rows:
+        """The rows of positive weight, as a model with this `scale` would see them."""
+        X = self[np.flatnonzero(self.weight)].rows()
+        scaling = scaling_for(X, scale)
+        return X if scaling is None else scaling.apply(X)
 
     def inputs(self, train: np.ndarray, test: np.ndarray) -> tuple[Rows, Rows]:
         """Both sides of a split as input to a model. Only the training rows shape the encoding."""

@@ -8,11 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..estimators.base import Estimator
 from ..estimators.checks import check_params
-from ..estimators.kernel_model import KernelModel as Model
 from ..estimators.sklearn_hooks import warn
-from . import bridge
-from .encoding import Table
 from .grids import default_grid, in_target_units
 from .sample import Sample
 from .scoring import find_score
@@ -39,7 +37,7 @@ class GridSearch(NamedTuple):
 
 
 def cross_validate(
-    model: Model,
+    model: Estimator,
     X: Any,
     y: Any,
     cv: Any = 5,
@@ -74,7 +72,7 @@ def cross_validate(
 
 
 def grid_search(
-    model: Model,
+    model: Estimator,
     X: Any,
     y: Any,
     grid: Grid | Sequence[Grid] | None = None,
@@ -117,24 +115,17 @@ def grid_search(
     assert not isinstance(folds, ValueError)
     # By luck alone, the best of m points gains up to about sqrt(2 log m) standard errors.
     warn_if_no_better(judge(study, folds), min(SURE, np.sqrt(2 * np.log(len(points)))))
-    refitted = refit(bridge.clone(study.model, **points[best]), sample, X, y, sample_weight)
+    refitted = study.model.clone(**points[best]).fit(X, y, sample_weight)
     tables = tabulate(scores, grids)
     found = (grids, tables) if several else (grids[0], tables[0])
     return GridSearch(refitted, points[best], float(scores[best]), *found)
 
 
-def plan(model: Model, sample: Sample, cv: Any, scoring: Any, random_state: Any) -> Study:
-    check_params({**model.get_params(), "random_state": random_state})
-    score = find_score(scoring, str(bridge.task(model)), sample.classes)
+def plan(model: Estimator, sample: Sample, cv: Any, scoring: Any, random_state: Any) -> Study:
+    model.check_params()
+    check_params({"random_state": random_state})
+    score = find_score(scoring, model.task, sample.classes)
     return Study(suited(model, score), sample, sample.splits(cv, random_state), score)
-
-
-def refit(model: Model, sample: Sample, X: Any, y: Any, sample_weight: Any) -> Model:
-    """Fit on the user's own X, so that the model keeps its column names or its encoding."""
-    model.fit(X, y, sample_weight)
-    if isinstance(sample.X, Table):
-        bridge.keep_layout(model, sample.X.layout)
-    return model
 
 
 def checked(grid: Any) -> dict[str, list[Any]]:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ..estimators.base import Estimator
 from ..estimators.folds import assign_folds
-from ..estimators.kernel_model import KernelModel as Model
 from ..estimators.robust import winsorised
 from ..kernels.sparse import SparseRows
 from .encoding import Table
@@ -93,7 +93,7 @@ def search_sample(sample: Sample, score: Score, random_state: Any) -> Sample:
     return replace(part, weight=part.weight * stands_for / stands_for.mean())
 
 
-def basis_size(model: Model, sample: Sample, folds: list[Fold]) -> Params:
+def basis_size(model: Estimator, sample: Sample, folds: list[Fold]) -> Params:
     """`max_basis`, if the search's share of support vectors foretells a slow exact fit."""
     params = model.get_params()
     if params.get("max_basis", 0) is not None or sample.kernel in ("linear", "precomputed"):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..estimators.checks import whole
 from ..estimators.folds import assign_folds
-from ..qp.arrays import is_missing
+from ..qp.arrays import RowError, is_missing
 
 Split = tuple[np.ndarray, np.ndarray]  # The numbers of the training rows, and of the test rows.
 
@@ -24,7 +24,7 @@ def group_numbers(groups: Any, n: int) -> np.ndarray:
     for name, group in number.items():
         if is_missing(name):
             row = np.argmax(numbers == group)
-            raise ValueError(f"groups must have no missing value, got {name} at row {row}")
+            raise RowError(f"groups must have no missing value, got {name}", int(row))
     return numbers
 
 

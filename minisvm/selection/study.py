@@ -12,13 +12,15 @@ from typing import Any, NamedTuple, Union
 
 import numpy as np
 
-from ..estimators.checks import check_params, whole
-from ..estimators.kernel_model import KernelModel as Model
+from ..estimators.base import Estimator
+from ..estimators.checks import whole
+from ..estimators.classifier import Classifier
+from ..estimators.kernel_model import KernelModel
+from ..estimators.regressors import Regressor
 from ..estimators.sklearn_hooks import warn
 from ..kernels.sparse import Rows
 from ..qp import ConvergenceWarning
 from ..qp.solve import threads
-from . import bridge
 from .sample import Sample
 from .scoring import Score
 from .splits import Split
@@ -44,8 +46,8 @@ Outcome = Union[list[Fold], ValueError]  # A setting's folds, or the error that 
 class Study:
     """A model, its data, the splits and the score: all that a worker needs."""
 
-    def __init__(self, model: Model, sample: Sample, splits: list[Split], score: Score) -> None:
-        self.model = bridge.clone(model)
+    def __init__(self, model: Estimator, sample: Sample, splits: list[Split], score: Score) -> None:
+        self.model = model.clone()
         self.sample, self.splits, self.score = sample, splits, score
         self.tested = np.concatenate([test for _, test in splits])
 
@@ -113,7 +115,7 @@ class Study:
         """The numbers of the points, in lists that can share a sweep."""
         kernels: dict[str, list[int]] = {}
         for i, point in enumerate(points):
-            check_params(bridge.clone(self.model, **point).get_params())
+            self.model.clone(**point).check_params()
             others = [value for name, value in point.items() if name not in PENALTIES]
             kernels.setdefault(repr([list(point), others]), []).append(i)
         return list(kernels.values())
@@ -126,33 +128,36 @@ class Study:
     def sweep(self, k: int, points: list[Params]) -> list[Fold | ValueError]:
         sample, (train, test) = self.sample, self.splits[k]
         X_train, X_test = sample.inputs(train, test)
-        model = bridge.clone(self.model, **{**points[0], "warm_start": True})
-        data = None
+        training = X_train, sample.labels(sample.y[train]), sample.weight[train]
+        model, data = self.model.clone(), None
         results: list[Fold | ValueError] = []
         for point in points:
             try:
                 model.set_params(**point)
-                if data is None:
-                    y = sample.labels(sample.y[train])
-                    data = bridge.prepare(model, X_train, y, sample.weight[train])
-                    data.keep_kernel(model.cache_size if len(points) > 1 else 0)
-                bridge.fit_prepared(model, data)
+                if isinstance(model, KernelModel):
+                    if data is None:
+                        data = model.set_params(warm_start=True).prepare(*training)
+                        data.keep_kernel(model.cache_size if len(points) > 1 else 0)
+                    model.fit_prepared(data, quiet=True)
+                else:
+                    model.fit(*training)
                 predicted, output = self.outputs(model, X_test, test)
-                support = len(model.support_) / len(train)
+                support = len(model.fitted_.support) / len(train)
                 results.append(Fold(predicted, output, support, bool(model.fit_status_)))
             except ValueError as error:
                 results.append(ValueError(f"{error} (in fold {k + 1})"))
         return results
 
-    def outputs(self, model: Any, X: Rows, test: np.ndarray) -> tuple[np.ndarray, Any]:
+    def outputs(self, model: Estimator, X: Rows, test: np.ndarray) -> tuple[np.ndarray, Any]:
         sample, needs = self.sample, self.score.needs
+        assert isinstance(model, (Classifier, Regressor))
         predicted = model.predict(X)
         if sample.classes is not None:
             predicted = np.searchsorted(sample.classes, predicted)
         if needs == "model":
             scorer: Callable[..., float] = self.score.formula
             return predicted, scorer(model, X, sample.labels(sample.y[test]), sample.weight[test])
-        if needs == "predictions" or sample.classes is None:
+        if needs == "predictions" or sample.classes is None or isinstance(model, Regressor):
             return predicted, predicted
         values = model.predict_proba(X) if needs == "probabilities" else model.decision_function(X)
         if values.ndim == 1:
@@ -164,16 +169,16 @@ class Study:
         return predicted, output
 
 
-def suited(model: Model, score: Score) -> Model:
+def suited(model: Estimator, score: Score) -> Estimator:
     """A copy of the model that gives what the score needs."""
     params = model.get_params()
     if score.needs == "probabilities":
         if "probability" not in params:
             raise ValueError(f"{score.title} needs probabilities, which {model!r} does not give")
-        return bridge.clone(model, probability=True)
+        return model.clone(probability=True)
     if score.needs == "decisions" and "decision_function_shape" in params:
-        return bridge.clone(model, decision_function_shape="ovr")
-    return bridge.clone(model)
+        return model.clone(decision_function_shape="ovr")
+    return model.clone()
 
 
 def warn_if_short(outcomes: list[Outcome]) -> None:

@@ -16,13 +16,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..estimators.base import Estimator
 from ..estimators.checks import check_params, whole
-from ..estimators.kernel_model import KernelModel as Model
-from . import bridge
 from .grids import in_target_units
 from .sample import Sample
 from .scoring import SCORES, Score, find_score
-from .search import refit
 from .sizes import basis_size, hold_out, search_sample, stray_rows
 from .study import Fold, Outcome, Params, Study, suited, warn_if_short
 from .verdict import SURE, Verdict, judge, warn_if_no_better
@@ -45,7 +43,7 @@ class Tuning(NamedTuple):
 
 
 def tune(
-    model: Model,
+    model: Estimator,
     X: Any,
     y: Any,
     *,
@@ -67,7 +65,8 @@ def tune(
     callback  Called as callback(stage, done, total), with the stage in words.
     """
     sample = Sample.of(model, X, y, sample_weight, groups)
-    check_params({**model.get_params(), "random_state": random_state})
+    model.check_params()
+    check_params({"random_state": random_state})
     if not whole(cv, 2):
         raise ValueError(f"cv must be a whole number of at least 2, got {cv!r}")
     fixed = [fixed] if isinstance(fixed, str) else fixed
@@ -75,7 +74,7 @@ def tune(
         raise ValueError(f"fixed must name parameters of {model!r}, got {min(unknown)!r}")
     if scoring is None and sample.classes is not None:
         scoring = "balanced_accuracy"
-    score = find_score(scoring, str(bridge.task(model)), sample.classes)
+    score = find_score(scoring, model.task, sample.classes)
     tell: Stage = callback or (lambda *_: None)
 
     strays = stray_rows(sample)
@@ -83,11 +82,11 @@ def tune(
         sample = replace(sample, weight=sample.weight * ~strays)
         sample_weight = sample.weight
     params = {k: v for k, v in preparation(model, sample, score).items() if k not in fixed}
-    model = bridge.clone(suited(model, score), **params)
+    model = suited(model, score).clone(**params)
     train, test = hold_out(sample, random_state)
     part = search_sample(sample[train], score, random_state)
-    quick = bridge.clone(model, tol=LOOSER * model.tol)
-    if score.needs in ("predictions", "decisions") and model.get_params().get("probability"):
+    quick = model.clone(tol=LOOSER * model.get_params()["tol"])
+    if score.needs in ("predictions", "decisions") and "probability" in model.get_params():
         quick.set_params(probability=False)  # They take six fits for one.
     search = Study(quick, part, part.splits(cv, random_state), score)
     rounds = itertools.count(1)
@@ -102,13 +101,13 @@ def tune(
     chosen = walk.params(walk.place)
     if "max_basis" not in fixed:
         chosen.update(basis_size(model, sample, accepted(walk.outcomes[walk.place])))
-    model = bridge.clone(model, **chosen)
+    model = model.clone(**chosen)
 
     tell("scoring", 0, 1)
     trial = Study(model, sample, [(train, test)], score)
     verdict = judge(trial, accepted(trial.run([{}])[0]))
     tell("fitting", 0, 1)
-    model = refit(model, sample, X, y, sample_weight)
+    model.fit(X, y, sample_weight)
     tell("fitting", 1, 1)
     warn_if_no_better(verdict, 0 if walk.has_learned(BEYOND_LUCK) else SURE)
     tried = [walk.params(place) for place in sorted(walk.tried)]
@@ -118,13 +117,13 @@ def tune(
     )
 
 
-def preparation(model: Model, sample: Sample, score: Score) -> Params:
+def preparation(model: Estimator, sample: Sample, score: Score) -> Params:
     """The parameters that follow from the data and the score, with no search."""
     params, settings = model.get_params(), in_target_units(model, sample)
-    if sample.kernel != "precomputed" and not sample.is_wide and not params["scale"]:
-        settings["scale"] = True
+    if sample.kernel != "precomputed" and not sample.is_wide and not params.get("scale", True):
+        settings["scale"] = "robust"
     by_class = score in (SCORES[name] for name in BY_CLASS)
-    if by_class and params["class_weight"] is None:
+    if by_class and params.get("class_weight", {}) is None:
         settings["class_weight"] = "balanced"
     return settings
 

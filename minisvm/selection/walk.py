@@ -12,11 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..estimators.kernel_model import KernelModel as Model
-from ..estimators.scaling import resolve_gamma
+from ..estimators.base import Estimator
 from ..kernels.sparse import SparseRows
-from . import bridge
-from .grids import WITH_GAMMA, penalty_unit, powers, target_spread
+from .grids import WITH_GAMMA, penalty_unit, powers, target_spread, usual_gamma
 from .sample import Sample
 from .scoring import SCORES
 from .study import Outcome, Params, Study
@@ -27,6 +25,10 @@ Run = Callable[[Study, list[Params]], list[Outcome]]
 LEAST_GAIN = 0.001  # A step that gains less is noise. For an error, it is a share of the error.
 STRIDES = (2, 4)  # How far to look when the model is no better than a constant.
 FINALISTS = 2  # Of a round's new places, the most that are tried on every fold.
+# The start is a step down the valley from the defaults. Scores on few rows often tie, and the
+# smoother model is then the better one.
+FIRST_C = 8
+FIRST_GAMMA = 1 / 4
 TYPICAL = 0.95  # The share of rows, nearest the middle, that sets the first gamma.
 
 
@@ -37,12 +39,12 @@ class Axis(NamedTuple):
     most: float = np.inf
 
 
-def axes_of(model: Model, sample: Sample, fixed: Collection[str]) -> list[Axis]:
+def axes_of(model: Estimator, sample: Sample, fixed: Collection[str]) -> list[Axis]:
     """The axes for the parameters that the model has: the penalty first, and gamma last."""
     params, unit = model.get_params(), penalty_unit(model, sample)
     axes = []
     if "C" in params:
-        axes.append(Axis(["C"], 2 * unit))
+        axes.append(Axis(["C"], FIRST_C * unit))
     elif "nu" in params:
         axes.append(Axis(["nu"], 0.4, 1 / 2, most=1))
     if "ridge" in params:
@@ -51,21 +53,20 @@ def axes_of(model: Model, sample: Sample, fixed: Collection[str]) -> list[Axis]:
     if "epsilon" in params:
         axes.append(Axis(["epsilon"], target_spread(sample) / 8, 1 / 4))
     if sample.kernel in WITH_GAMMA:
-        axes.append(Axis(["gamma"], typical_gamma(model, sample)))
+        axes.append(Axis(["gamma"], FIRST_GAMMA * typical_gamma(model, sample)))
     axes = [a._replace(names=[name for name in a.names if name not in fixed]) for a in axes]
     return [axis for axis in axes if axis.names]
 
 
-def typical_gamma(model: Model, sample: Sample) -> float:
+def typical_gamma(model: Estimator, sample: Sample) -> float:
     """The default gamma, as it would be without the rows that lie farthest out."""
-    model = bridge.clone(model, gamma=1.0)
-    X = bridge.prepare(model, sample.rows(), sample.labels(sample.y), sample.weight).X
+    X = sample.scaled_rows(model.get_params()["scale"])
     if isinstance(X, SparseRows):
         distance = X.row_sums(np.abs(X.data))
     else:
         distance = np.abs(X - np.median(X, axis=0)).max(axis=1)
     typical = np.flatnonzero(distance <= np.quantile(distance, TYPICAL))
-    return powers(resolve_gamma("spread", X[typical], np.ones(len(typical))), 0, 0)[0]
+    return powers(usual_gamma(X[typical]), 0, 0)[0]
 
 
 class Walk:

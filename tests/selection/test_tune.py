@@ -12,6 +12,7 @@ from minisvm import SVC, SVR, NuSVC, OneClassSVM, tune
 from minisvm.kernels import rbf
 from minisvm.selection import sizes
 
+from ..kernels.plain import widen
 from .test_scores import friedman
 
 MODELS = [getattr(minisvm, name) for name in minisvm.__all__ if name.endswith(("SVC", "SVR"))]
@@ -99,9 +100,8 @@ def test_groups_are_kept_together_in_the_rows_set_aside():
         tune(SVC(), X, y, groups=person)
 
 
-@pytest.mark.parametrize(
-    ("kernel", "where"), [("rbf", "target"), ("linear", "target"), ("linear", "feature")]
-)
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.parametrize("where", ["feature", "target"])
 def test_one_outlier_does_not_spoil_the_model(kernel, where):
     F, f = friedman(600)
     clean = tune(SVR(kernel=kernel), F[:200], f[:200]).best_model.score(F[200:], f[200:])
@@ -117,6 +117,16 @@ def test_a_rare_class_that_lies_far_out_is_not_taken_for_outliers():
     X[y, 0] += 1000
     result = tune(SVC(kernel="linear"), X, y, cv=2)
     assert len(result.strays) == 0 and result.best_model.predict(X[y]).all()
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_robust_scaling_standardises_but_for_outliers_and_keeps_indicators(wide, tmp_path):
+    random, rows = np.random.default_rng(0), np.arange(1000)
+    X = np.column_stack([50 * random.normal(size=1000), rows % 20 == 0, rows == 3, rows * 0 + 7])
+    X[5, 0] = 1e12
+    model = SVR(scale="robust").fit(widen(X) if wide else X, rows)
+    minisvm.save(model, tmp_path / "m")
+    assert minisvm.load(tmp_path / "m").fitted_.scaling.factor == approx([1 / 50, 1, 1], rel=0.05)
 
 
 def test_fixed_parameters_stay():
