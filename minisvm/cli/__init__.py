@@ -12,8 +12,9 @@ from collections.abc import Sequence
 
 from ..formats.text import STDOUT
 from .flags import parse
+from .searching import grid
 from .terminal import tell
-from .training import grid, train
+from .training import train
 from .tuning import tune
 from .using import plot, predict
 

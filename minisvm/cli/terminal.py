@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ import numpy as np
 from ..formats.atomic import check_writable, is_file, same_file, standard_stream
 from ..formats.data import read_dataset
 from ..formats.text import Dataset
+from ..qp.arrays import RowError
 from ..visible import visible
 
 PATIENCE = 0.5  # Seconds before a progress bar appears.
@@ -68,12 +68,10 @@ def blame(path: str, lines: np.ndarray) -> Iterator[None]:
     """Turn an estimator's complaint about a row into one about a line of the file."""
     try:
         yield
+    except RowError as error:
+        raise ValueError(f"{path}: line {lines[error.row]}: {error.cause}") from None
     except ValueError as error:
-        cause = str(error)
-        row = None if "(in fold" in cause else re.search(r" (?:at|on) row (\d+)( of X)?", cause)
-        if row:
-            cause = f"line {lines[int(row[1])]}: {cause.replace(row[0], '')}"
-        raise ValueError(f"{path}: {cause}") from None
+        raise ValueError(f"{path}: {error}") from None
 
 
 @contextmanager

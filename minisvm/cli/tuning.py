@@ -12,8 +12,9 @@ from ..formats.text import Dataset
 from ..selection.encoding import table_of
 from ..selection.scoring import SCORES
 from .classes import decide_task
+from .models import adapt, as_flags, finish, given, summary, unfitted
+from .searching import folds
 from .terminal import check_output, read
-from .training import adapt, as_flags, finish, folds, given, summary, unfitted
 
 LINE_ROOM = 60  # Characters for a list of columns.
 

@@ -7,12 +7,16 @@ import os
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Union
 
 import numpy as np
 
 from .. import plot as pictures
+from ..estimators import OneClassSVM
+from ..estimators.base import Estimator
 from ..estimators.checks import MOST_CLASSES, check_targets
+from ..estimators.classifier import Classifier
+from ..estimators.regressors import Regressor
 from ..formats.atomic import standard_stream, write_whole
 from ..formats.columns import Header, encoded_names
 from ..formats.model_file import load
@@ -24,10 +28,11 @@ from .output import as_lines, as_table
 from .scores import class_scores, regression_errors, regression_scores
 from .terminal import blame, check_output, progress_bar, read, report
 
+Predictor = Union[Classifier, Regressor, OneClassSVM]
 BATCH = 8192  # Rows between two looks at the progress bar.
 
 
-def model_and_data(args: Namespace) -> tuple[Any, Dataset]:
+def model_and_data(args: Namespace) -> tuple[Predictor, Dataset]:
     if args.out is not None:
         check_output(args.out, args.data, args.model)
     model = load(args.model)
@@ -38,7 +43,7 @@ def model_and_data(args: Namespace) -> tuple[Any, Dataset]:
 
 def predict(args: Namespace) -> None:
     model, data = model_and_data(args)
-    if args.probability and not hasattr(model, "predict_proba"):
+    if args.probability and not (isinstance(model, Classifier) and model.has_probabilities()):
         raise ValueError(f"{args.model}: -b 1 needs a classifier that was trained with -b 1")
     as_csv = args.csv or args.keep
     names, method = score_columns(model) if as_csv or args.probability else ([], None)
@@ -59,7 +64,7 @@ def predict(args: Namespace) -> None:
     if as_csv:
         output = as_table(data, spell(model, predicted), names, values)
     else:
-        classes = spell(model, model.classes_) if args.probability else []
+        classes = spell(model, np.asarray(model.fitted_.classes)) if args.probability else []
         output = as_lines(data, spell(model, predicted), classes, values)
     if args.out is None or standard_stream(args.out):
         output = visible(output)
@@ -70,29 +75,32 @@ def predict(args: Namespace) -> None:
     report(args, args.out, lines)
 
 
-def score_columns(model: Any) -> tuple[list[str], Callable[[Rows], np.ndarray] | None]:
+def score_columns(model: Estimator) -> tuple[list[str], Callable[[Rows], np.ndarray] | None]:
     """The names of the numbers behind a prediction, and the method that gives them."""
-    if model.task == "regressor":
+    if isinstance(model, OneClassSVM):
+        return ["decision"], model.decision_function
+    if not isinstance(model, Classifier):
         return [], None
-    if hasattr(model, "predict_proba"):
-        return [f"probability_{name}" for name in spell(model, model.classes_)], model.predict_proba
-    if model.task == "outlier_detector" or len(model.classes_) == 2:
+    classes = spell(model, model.classes_)
+    if model.has_probabilities():
+        return [f"probability_{name}" for name in classes], model.predict_proba
+    if len(classes) == 2:
         return ["decision"], model.decision_function
     if "decision_function_shape" in model.get_params():
         model.set_params(decision_function_shape="ovr")
-    return [f"decision_{name}" for name in spell(model, model.classes_)], model.decision_function
+    return [f"decision_{name}" for name in classes], model.decision_function
 
 
-def spell(model: Any, values: np.ndarray) -> list[str]:
+def spell(model: Estimator, values: np.ndarray) -> list[str]:
     """Classes as the training file wrote them, and other numbers with every digit."""
-    layout = getattr(model, "layout_", {}) if hasattr(model, "classes_") else {}
+    layout = (model.fitted_.layout or {}) if model.task == "classifier" else {}
     known = {} if layout.get("text_labels") else {number(w): w for w in layout.get("labels", ())}
     if values.dtype.kind != "f":
         return list(map(str, values))
     return [known.get(value) or repr(value).removesuffix(".0") for value in values.tolist()]
 
 
-def scores(model: Any, predicted: np.ndarray, y: np.ndarray | None) -> list[str]:
+def scores(model: Estimator, predicted: np.ndarray, y: np.ndarray | None) -> list[str]:
     kind, n, lines = model.task, len(predicted), []
     if kind == "outlier_detector":
         lines = [f"Outliers = {100 * np.mean(predicted < 0):g}% ({(predicted < 0).sum()}/{n})"]
@@ -129,8 +137,11 @@ def plot(args: Namespace) -> None:
         if data.y is None and model.task != "outlier_detector":
             raise ValueError("there are no labels to draw")
         columns, titles = pick(args.columns, 1 if regressor else 2, data.layout)
-        draw = pictures.tube if regressor else pictures.decision_boundary
-        ax = draw(model, data.X, data.y, figure.subplots(), columns)
+        ax = figure.subplots()
+        if isinstance(model, Regressor):
+            pictures.tube(model, data.X, data.y, ax, columns)
+        else:
+            pictures.decision_boundary(model, data.X, data.y, ax, columns)
     ax.set(**dict(zip(("xlabel", "ylabel"), map(pictures.plain, titles))))
     figure.savefig(picture, format=suffix, dpi=150)
     write_whole(args.out, picture.getvalue())

@@ -47,6 +47,29 @@ def category(cell: str) -> str:
     return "" if name in GAPS else name
 
 
+def encode_row(cells: list[str], encoding: list[dict]) -> list[float]:
+    """One row of X from its features' cells. `selection.encoding` does the same for a table."""
+    row: list[float] = []
+    for cell, column in zip(cells, encoding):
+        if column["kind"] == "category":
+            name = category(cell)
+            row += [float(name == known) for known in column["categories"]]
+            continue
+        if is_gap(cell):
+            row.append(column["fill"])
+        elif column["kind"] == "date":
+            row.append(days(cell, column["day_first"]))
+        else:
+            row.append(float(cell.replace(",", ".")))
+        if column["gaps"]:
+            row.append(float(is_gap(cell)))
+    return row
+
+
+def is_gap(cell: str) -> bool:
+    return cell.strip().lower() in GAPS
+
+
 def date_parts(cell: str) -> tuple[dict[str, str], float] | None:
     """The named parts of a date, none for a time alone, and the time; None for any other cell."""
     text, time = category(cell), 0.0

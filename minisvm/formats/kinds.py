@@ -13,7 +13,7 @@ from contextlib import suppress
 import numpy as np
 
 from ..selection.encoding import Column
-from .cells import GAPS, category, count_days, date_parts
+from .cells import category, count_days, date_parts, is_gap
 from .decimals import NumberReader
 from .text import number, shown
 
@@ -89,10 +89,6 @@ class ColumnReader:
                 where = self.numbers.place(line, self.index)
                 raise ValueError(f"{where}: {shown(word)} {error}") from None
         return day_first, days
-
-
-def is_gap(cell: str) -> bool:
-    return cell.strip().lower() in GAPS
 
 
 def find_kind(cells: list[str]) -> str:

@@ -9,11 +9,11 @@ from itertools import chain, compress, islice
 
 import numpy as np
 
-from .cells import category
+from .cells import category, is_gap
 from .columns import Header, Options, choose_columns, is_named_row
 from .decimals import NumberReader
 from .features import EncodedFeatures, PlainFeatures
-from .kinds import are_amounts, is_gap
+from .kinds import are_amounts
 from .labels import read_labels
 from .table_rows import (
     SAMPLE_ROWS,

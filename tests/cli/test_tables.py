@@ -99,6 +99,13 @@ def test_flags_override_the_task_and_fix_parameters(run):
     assert type(model).__name__ == "NuSVR" and model.C == 3
 
 
+def test_twin_models_are_trained_and_tuned_for_either_task(run):
+    assert "TwinSVR" in run("train --twin -s 3 targets m").out
+    assert "Task: regression" in run("tune --twin targets m").out and load("m").task == "regressor"
+    assert "--ridge" in run("tune --twin --rule distance signs m").out
+    assert load("m").rule == "distance" and "-s 3" in run.fails("train --twin -s 1 signs")
+
+
 def european(cell):
     if isinstance(cell, date):
         return cell.strftime("%d.%m.%Y")

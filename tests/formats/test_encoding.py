@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 from pytest import approx
 
 from minisvm import SVC, SVR, cross_validate, grid_search, load, read_data, save
+from minisvm.formats.cells import encode_row
 from minisvm.formats.data import read_dataset
 from minisvm.kernels.sparse import as_dense
 
@@ -51,6 +52,17 @@ def test_a_test_file_is_encoded_as_training_was_and_new_categories_are_counted()
     with pytest.warns(UserWarning, match=r"'Town'.*never saw, such as 'rome'.*: 2$"):
         X, y = read("Joined,Town,Age\nNA,Rome,7\n2 Jan 1970,BERN,?\n,Riga,1\n", like="train.csv")
     assert X[:2].tolist() == [[7, 0, 0, 0, 0, 10, 1], [41, 1, 0, 1, 0, 1, 0]] and y is None
+
+
+def test_one_row_is_encoded_as_its_table_is():
+    X, _ = read(PEOPLE)
+    rows = [line.split(",")[:-1] for line in PEOPLE.splitlines()[1:]]
+    assert [encode_row(row, X.table_layout["encoding"]) for row in rows] == X.tolist()
+
+
+def test_a_model_fitted_on_some_of_the_rows_reads_new_tables_as_they_were_read():
+    X, y = read(PEOPLE)
+    assert_array_equal(read(PEOPLE, like=SVC().fit(X[1:], y[1:]), encode=False)[0], X)
 
 
 def test_a_searchs_model_keeps_the_encoding_through_a_file():

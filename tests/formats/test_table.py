@@ -1,7 +1,6 @@
 # ruff: noqa: F811 (the imported fixture)
 import csv
 import io
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -149,6 +148,6 @@ def test_a_model_without_a_layout_gives_its_width_and_names(write):
     for text, options in [("1,2,5", {}), ("5,1,2", {"label": 1}), (",a,b,y\n0,1,2,5", {})]:
         X, y = read_data(write(text), like=model, **options)
         assert (X.tolist(), y.tolist()) == ([[1, 2]], [5])
-    model.fitted_ = replace(model.fitted_, feature_names=("a", "b"))
+    model.feature_names_in_ = ["a", "b"]
     X, y = read_data(write("b,a,y\n2,1,5"), like=model)
     assert (X.tolist(), y.tolist()) == ([[1, 2]], [5])

@@ -1,0 +1,128 @@
+"""From the flags to a model, and from the fitted model to its file and its summary."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+from warnings import warn
+
+from ..estimators.base import ESTIMATORS, Estimator
+from ..formats.columns import encoded_names
+from ..formats.libsvm_model import check_holds
+from ..formats.model_file import save
+from ..formats.text import Dataset
+from .classes import check_classes, class_weight
+from .flags import PARAMETERS
+from .terminal import read, report
+
+
+def given(args: Namespace) -> dict[str, Any]:
+    """The estimator's parameters that flags have set."""
+    params = {name: getattr(args, name) for name in ("kernel", *PARAMETERS)}
+    params = {name: value for name, value in params.items() if value is not None}
+    if args.twin and "C" in params:
+        params = {**dict.fromkeys(("c1", "c2"), params.pop("C")), **params}
+    return params
+
+
+def prepare(args: Namespace) -> tuple[Estimator, Dataset]:
+    """The unfitted model and its data."""
+    model = unfitted(args, args.type or "SVC")
+    data = read(args, precomputed=args.kernel == "precomputed")
+    adapt(args, model, data)
+    return model, data
+
+
+def unfitted(args: Namespace, name: str) -> Estimator:
+    """The model that the flags describe."""
+    if args.twin and name not in ("SVC", "SVR"):
+        raise ValueError("--twin goes with -s 0, for classes, or -s 3, for regression")
+    model = ESTIMATORS["Twin" * args.twin + name]().set_params(scale=args.scale)
+    kind, name = model.task, type(model).__name__
+    for key, value in given(args).items():
+        if key in model.get_params():
+            model.set_params(**{key: value})
+        elif value:  # Scripts for LIBSVM pass flags that it too ignores.
+            flag = PARAMETERS[key][0].split()[0]
+            warn(f"{flag} does not apply to {name}, and is ignored", stacklevel=1)
+    if kind == "outlier_detector" and (args.command != "train" or args.score):
+        raise ValueError("a one-class model has no score to search by")
+    if args.balanced and args.weight:
+        raise ValueError("--balanced and -w both set the classes' weights; drop one")
+    return model
+
+
+def adapt(args: Namespace, model: Estimator, data: Dataset) -> None:
+    """Check that the data suits the model, and set what depends on both."""
+    kind, name = model.task, type(model).__name__
+    if data.y is None and kind != "outlier_detector":
+        raise ValueError(f"{args.data}: there are no labels, and only -s 2 trains without them")
+    guessed = args.label is None and args.features is None and data.layout.get("label")
+    if kind == "outlier_detector" and guessed and not data.layout.get("labels"):
+        raise ValueError(
+            f"{args.data}: the last column does not look like labels; use --no-label if it is a "
+            "feature, or --label -1 to leave it out"
+        )
+    if kind == "classifier":
+        check_classes(args, data)
+    if args.gamma == "auto" and data.layout.get("base") == 0:
+        model.set_params(gamma=1 / max(data.X.shape[1] - 1, 1))  # LIBSVM does not count index 0.
+    if kind == "classifier" and (args.weight or args.balanced):
+        weights = "balanced" if args.balanced else class_weight(args.weight, data.y)
+        model.set_params(class_weight=weights)
+    elif args.weight or args.balanced:
+        flag = "--balanced" if args.balanced else "-w"
+        warn(f"{flag} does not apply to {name}, and is ignored", stacklevel=1)
+    if args.libsvm and ("encoding" in data.layout or args.command == "tune"):
+        raise ValueError("LIBSVM's format cannot keep an encoding or a scaling; drop --libsvm")
+    if args.libsvm:
+        check_holds(model, data.y)
+        if (columns := data.layout.get("features")) and columns != [*range(1, len(columns) + 1)]:
+            warn("LIBSVM's format keeps no columns: give predict the same flags", stacklevel=1)
+
+
+def finish(args: Namespace, model: Estimator, data: Dataset, lines: list[str]) -> None:
+    """Save before printing, so that a closed pipe cannot cost the model."""
+    model.layout_ = data.layout
+    if names := encoded_names(data.layout):
+        model.fitted_ = replace(model.fitted_, feature_names=tuple(names))
+    save(model, args.model, libsvm=args.libsvm)
+    report(args, args.model, [*lines, f"Saved to {args.model}"])
+
+
+def summary(model: Estimator, dataset: Dataset) -> list[str]:
+    fitted, layout = model.fitted_, dataset.layout
+    (n, d), proofs = fitted.shape, fitted.certificates
+    data = f"{n} rows, {d} features" + ", encoded" * ("encoding" in layout)
+    data += ", scaled" * (fitted.scaling is not None)
+    if fitted.classes is not None:
+        data += f", {len(fitted.classes)} classes"
+    if column := layout.get("label"):
+        data += f", labels in column {column}"
+        data += f" ({layout['names'][column - 1]})" if layout["names"] else ""
+    statuses = Counter(str(proof.status) for proof in proofs)
+    worst = max(proofs, key=lambda proof: (not proof.converged, proof.kkt_violation))
+    verdict = str(worst.status)
+    if len(proofs) > 1:
+        verdict = ", ".join(f"{status} in {count}" for status, count in statuses.items())
+        verdict += f" of {len(proofs)} problems; at worst"
+    verdict += f", KKT violation {worst.kkt_violation:.3g} (tol {worst.tol:.3g})"
+    if gaps := [proof.duality_gap for proof in proofs if proof.duality_gap is not None]:
+        verdict += f", duality gap {max(gaps):.3g}"
+    gamma = f", gamma {model.gamma_:g}" if model.gamma_ else ""
+    return [
+        f"Data: {data}",
+        f"Model: {type(model).__name__}, {fitted.kernel.kind} kernel{gamma}",
+        f"{'Basis rows' if fitted.has_basis else 'Support vectors'}: {len(model.support_)}",
+        f"Objective: {sum(proof.objective for proof in proofs):.9g}"
+        + " in all" * (len(proofs) > 1),
+        f"Certificate: {verdict}",
+    ]
+
+
+def as_flags(params: dict[str, Any]) -> str:
+    """Those that have a flag. None is a default, which needs none."""
+    pairs = [(name, v) for name, v in params.items() if name in PARAMETERS and v is not None]
+    return " ".join(f"{PARAMETERS[name][0].split()[0]} {value}" for name, value in pairs)
