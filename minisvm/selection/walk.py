@@ -23,7 +23,7 @@ from .verdict import SURE, judge, stands_out
 Place = tuple[int, ...]  # The steps taken along each axis.
 Run = Callable[[Study, list[Params]], list[Outcome]]
 LEAST_GAIN = 0.001  # A step that gains less is noise. For an error, it is a share of the error.
-STRIDES = (2, 4)  # How far to look when the model is no better than a constant.
+FAR_GAMMAS = (4, 5, 6)  # Steps up at which to look for a pattern too fine to show nearer by.
 FINALISTS = 2  # Of a round's new places, the most that are tried on every fold.
 # The start is a step down the valley from the defaults. Scores on few rows often tie, and the
 # smoother model is then the better one.
@@ -91,15 +91,16 @@ class Walk:
     def finish(self) -> None:
         """Walk until no step gains. On a plateau where nothing is learned, look farther afield."""
         moves = list(np.eye(len(self.axes), dtype=int))
-        if len(moves) > 1 and self.axes[-1].names == ["gamma"]:
-            moves.append(moves[0] - moves[-1])
+        far = []
+        if self.axes and self.axes[-1].names == ["gamma"]:
+            far = [steps * moves[-1] for steps in FAR_GAMMAS]
+            moves += [moves[0] - moves[-1]] if len(moves) > 1 else []
         moves = [sign * move for move in moves for sign in (-1, 1)]
+        far += [2 * move for move in moves]
         self.climb(moves)
-        for stride in STRIDES:
-            # From the start, since the steps so far have only followed noise.
-            far = [stride * move - self.place for move in moves]
-            if not self.has_learned() and self.step(far):
-                self.climb(moves)
+        # These count from the start, since the steps so far have only followed noise.
+        if not self.has_learned() and self.step([place - self.place for place in far]):
+            self.climb(moves)
 
     def climb(self, moves: list[np.ndarray]) -> None:
         start = self.place
