@@ -17,12 +17,13 @@ from ..certificate import kkt_violation, reduced_gradient
 from ..matrices import Dense
 from ..problem import Point, Steps
 from .cache import BlockCache
-from .conjugate import conjugate_step
-from .selection import tuned_smo
+from .selection import OVERSHOOT, tuned_smo
 
-SMALLEST, LARGEST = 512, 2048  # Variables in a block.
+SMALLEST, LARGEST = 768, 2048  # Variables in a block.
 ENOUGH = 0.3  # A block's optimum soon goes stale, so only cut the violation to this share.
 FREE_SHARE = 0.55  # Of a block. It grows with the free variables, which are best solved together.
+BURST = 30  # The fewest SMO steps between two counts of the free variables.
+CUBE_A_STEP = 240_000  # An exact step on m variables costs m^3 / this SMO steps.
 
 
 def blocks(point: Point, tol: float) -> Steps:
@@ -75,8 +76,9 @@ def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
     `size` is about how many variables take part, if that is not all of them.
     """
     size = size or len(point.x)
-    pairs = tuned_smo(point, tol)
-    burst = size // 5 + 30
+    # A problem that a few exact steps will solve should get its exact answer.
+    pairs = tuned_smo(point, tol, OVERSHOOT if size > BURST else 1.0)
+    burst = size // 5 + BURST
     since_exact = 0
     while True:
         for _ in range(burst):
@@ -85,13 +87,9 @@ def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
             yield point
         since_exact += burst
         face = np.flatnonzero(point.is_free())
-        if not (point.qp.convex and face.size):
-            continue
-        price = len(face) ** 3 / 240_000  # In SMO steps.
-        if since_exact > size + price:
+        price = size + len(face) ** 3 / CUBE_A_STEP
+        if point.qp.convex and face.size and since_exact > price:
             point.move(face, descend(point, face, reduced_gradient(point)[face]))
             since_exact = 0
-        elif not conjugate_step(point):
-            continue
-        pairs = tuned_smo(point, tol)
-        yield point
+            pairs = tuned_smo(point, tol, OVERSHOOT)
+            yield point

@@ -1,10 +1,9 @@
-"""Blocks and conjugate gradients only save time, so no answer shows their faults."""
+"""Blocks and the tuned SMO only save time, so no answer shows their faults."""
 
 from itertools import islice
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 
 from minisvm.qp.certificate import kkt_violation, reduced_gradient
 from minisvm.qp.fast.blocks import (
@@ -15,12 +14,11 @@ from minisvm.qp.fast.blocks import (
     choose_block,
     pairs_and_faces,
 )
-from minisvm.qp.fast.conjugate import conjugate_gradients, conjugate_step, into_box, try_step
-from minisvm.qp.fast.selection import tuned_smo
+from minisvm.qp.fast.selection import OVERSHOOT, tuned_smo
 from minisvm.qp.matrices import Factor
 from minisvm.qp.smo import smo
 
-from ..points import assert_sound, bowl, point_at, sloping, step_to_minimum, svm_start
+from ..points import assert_sound, bowl, point_at, svm_start
 
 
 @pytest.mark.parametrize("ends", [[], [6000], [2500, 6000]])
@@ -56,54 +54,6 @@ def test_steps_on_the_whole_face_spare_smo_most_of_its_steps(options):
     assert next(islice(smo(svm_start(100, **options), 1e-8), 3 * count, None), None)
 
 
-@pytest.mark.parametrize("ends", [[], [40], [10, 30]])
-def test_conjugate_gradients_cut_the_gradient_of_the_free_variables_to_a_tenth(ends):
-    point, free = bowl(40, ends), np.arange(40) % 7 > 0
-    step, solved = conjugate_gradients(point, free)
-    assert solved and not step[~free].any()
-    part = point.restrict(np.flatnonzero(free), point.qp.Q.take(np.flatnonzero(free)))
-    before = np.linalg.norm(reduced_gradient(part))
-    part.move(np.arange(free.sum()), part.x + step[free])
-    assert 0.02 < np.linalg.norm(reduced_gradient(part)) / before <= 0.1
-    assert_sound(part)
-
-
-@pytest.mark.parametrize("units", [1e-9, 1, 1e9])
-def test_conjugate_gradients_need_one_step_for_each_distinct_eigenvalue(units):
-    point = point_at(np.zeros(6), units * np.diag([1, 1, 30, 30, 900, 900]), units)
-    step, _ = conjugate_gradients(point, np.ones(6, bool))
-    assert_allclose(step, step_to_minimum(point))
-
-
-def test_conjugate_gradients_take_no_step_along_a_flat_direction():
-    point = point_at([0, 0], [[1, 1], [1, 1 + 1e-15]], [1, -1])
-    step, solved = conjugate_gradients(point, np.ones(2, bool))
-    assert not step.any() and not solved
-
-
-@pytest.mark.parametrize(("room", "share"), [(100, 0.95), (1, 0.9)])
-def test_a_conjugate_step_makes_most_of_the_descent_that_is_left(room, share):
-    point, best = bowl(60, [25, 50], room), bowl(60, [25, 50], room)
-    start = point.objective()
-    assert conjugate_step(point) and list(smo(best, 1e-4))
-    assert start - point.objective() > share * (start - best.objective())
-    assert_sound(point)
-
-
-@pytest.mark.parametrize(("step", "kept"), [(1.9, True), (2, False), (-0.1, False)])
-def test_a_step_is_kept_only_if_the_objective_falls(step, kept):
-    point = point_at([1], [[1]], -2, -9, 9)
-    assert try_step(point, np.array([step]), np.array([True])) == kept
-    assert point.x == 1 + step * kept
-    assert_sound(point)
-
-
-def test_what_clipping_takes_from_a_sum_is_shared_among_the_other_free_variables():
-    qp, free = sloping([0.5] * 4, 0, ends=[4]).qp, np.array([True, True, True, False])
-    assert into_box(qp, np.array([1.5, 0, 0, 0.5]), free).tolist() == [1, 0.25, 0.25, 0.5]
-    assert into_box(qp, np.array([3.0, 3, -3, 0.5]), free) is None
-
-
 @pytest.mark.parametrize("ends", [[], [20], [6, 14]])
 def test_the_tuned_selection_takes_the_textbooks_steps(ends):
     tuned, plain = bowl(20, ends, room=0.7), bowl(20, ends, room=0.7)
@@ -111,3 +61,17 @@ def test_the_tuned_selection_takes_the_textbooks_steps(ends):
         # After a step the pair's two gradients tie, and rounding may break the tie either way.
         assert tuned.objective() == pytest.approx(plain.objective(), rel=1e-9)
         tuned.x[:], tuned.grad[:] = plain.x, plain.grad
+
+
+@pytest.mark.parametrize("ends", [[], [20], [6, 14]])
+def test_overshooting_lowers_the_objective_at_every_step_and_ends_at_the_textbooks_optimum(ends):
+    tuned, plain = bowl(20, ends, room=0.7), bowl(20, ends, room=0.7)
+    objectives = [tuned.objective()] + [p.objective() for p in tuned_smo(tuned, 1e-5, OVERSHOOT)]
+    assert np.all(np.diff(objectives) < 0) and kkt_violation(tuned) <= 1e-5
+    assert list(smo(plain, 1e-7)) and objectives[-1] == pytest.approx(plain.objective(), rel=1e-8)
+    assert_sound(tuned)
+
+
+def test_overshooting_saves_steps_where_smo_zigzags():
+    exact = len(list(tuned_smo(svm_start(200, C=100, gamma=0.5), 1e-3)))
+    assert len(list(tuned_smo(svm_start(200, C=100, gamma=0.5), 1e-3, OVERSHOOT))) < 0.9 * exact
