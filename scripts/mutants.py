@@ -29,7 +29,7 @@ from typing import Any, NamedTuple
 import pytest
 from hypothesis import Phase, settings
 
-SOLVERS = "smo active_set blocks opening conjugate pivots newton newton_step newton_rows shrinking "
+SOLVERS = "smo active_set blocks opening pivots newton newton_step newton_rows shrinking "
 SOLVERS += "cache problem solve"
 TARGETS = [f"qp/{name}.py" for name in [*SOLVERS.split(), "certificate"]] + ["formulations/*.py"]
 

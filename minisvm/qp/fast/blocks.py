@@ -23,7 +23,8 @@ SMALLEST, LARGEST = 768, 2048  # Variables in a block.
 ENOUGH = 0.3  # A block's optimum soon goes stale, so only cut the violation to this share.
 FREE_SHARE = 0.55  # Of a block. It grows with the free variables, which are best solved together.
 BURST = 30  # The fewest SMO steps between two counts of the free variables.
-CUBE_A_STEP = 240_000  # An exact step on m variables costs m^3 / this SMO steps.
+STEPS_EACH = 3  # An exact step on m variables costs about so many SMO steps for each,
+CUBE_A_STEP = 240_000  # and m^3 / this more for its factorisation.
 
 
 def blocks(point: Point, tol: float) -> Steps:
@@ -87,7 +88,7 @@ def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
             yield point
         since_exact += burst
         face = np.flatnonzero(point.is_free())
-        price = size + len(face) ** 3 / CUBE_A_STEP
+        price = BURST + STEPS_EACH * len(face) + len(face) ** 3 / CUBE_A_STEP
         if point.qp.convex and face.size and since_exact > price:
             point.move(face, descend(point, face, reduced_gradient(point)[face]))
             since_exact = 0
