@@ -205,3 +205,20 @@ def test_installed_outside_the_checkout_it_trains_and_predicts(
     command, work = env / "bin/minisvm", tmp_path / "work"
     assert "Certificate: optimal" in call(command, "train", "data.csv", "m", cwd=work)
     assert "Accuracy = 100%" in call(command, "predict", "data.csv", "m", "out", cwd=work)
+
+
+def test_without_the_fast_folders_max_basis_says_why_it_cannot_work(python, tmp_path):
+    ignore = shutil.ignore_patterns("fast", "__pycache__")
+    shutil.copytree(ROOT / "minisvm", tmp_path / "minisvm", ignore=ignore)
+    python(
+        tmp_path,
+        """
+        from minisvm import SVC
+        try:
+            SVC(max_basis=2).fit([[0], [1], [2]], [0, 1, 1])
+        except ValueError as error:
+            assert "max_basis needs minisvm's folders named 'fast'" in str(error)
+        else:
+            raise AssertionError
+        """,
+    )

@@ -50,6 +50,7 @@ PARAMETERS = {  # An estimator's parameter: its flags and its help.
     "c2": ("--c2", "and for the later class's plane (-c)"),
     "ridge": ("--ridge", "of a Twin SVM (set from the data if linear, or else 1)"),
     "rule": ("--rule", "of a Twin SVM: value for the smaller |f|, or distance for |f|/|w| (value)"),
+    "max_basis": ("--max-basis", "the most rows that the model keeps (all; 1000 with --twin)"),
     "cache_size": ("-m --cache-size", "in MB (200)"),
     "tol": ("-e --tol", "the largest KKT violation to allow (0.001)"),
     "shrinking": ("-h --shrinking", "0 or 1 (1)"),
@@ -183,7 +184,7 @@ def require(holds: Any, need: str, word: str) -> None:
 def parameter(name: str) -> Callable[[str], Any]:
     def convert(word: str) -> Any:
         value: Any = word if number(word) is None else float(word)
-        if name in ("degree", "max_iter", "shrinking", "probability"):
+        if name in ("degree", "max_iter", "max_basis", "shrinking", "probability"):
             value = int(value) if isinstance(value, float) and value.is_integer() else value
         need, holds = RULES[name]
         require("," not in word, "written with a dot for the decimal mark", word)

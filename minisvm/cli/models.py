@@ -104,10 +104,10 @@ def summary(model: Estimator, dataset: Dataset) -> list[str]:
         data += f" ({layout['names'][column - 1]})" if layout["names"] else ""
     statuses = Counter(str(proof.status) for proof in proofs)
     worst = max(proofs, key=lambda proof: (not proof.converged, proof.kkt_violation))
-    verdict = str(worst.status)
+    verdict = f"{worst.status}{worst.scope}"
     if len(proofs) > 1:
         verdict = ", ".join(f"{status} in {count}" for status, count in statuses.items())
-        verdict += f" of {len(proofs)} problems; at worst"
+        verdict += f" of {len(proofs)} problems{worst.scope}; at worst"
     verdict += f", KKT violation {worst.kkt_violation:.3g} (tol {worst.tol:.3g})"
     if gaps := [proof.duality_gap for proof in proofs if proof.duality_gap is not None]:
         verdict += f", duality gap {max(gaps):.3g}"

@@ -34,7 +34,7 @@ class Decision:
         terms = len(fitted.support) if fitted.planes is None else fitted.planes.shape[1]
         self.height = AT_ONCE // (machines + min(terms, 1000)) + 1
         # A class's support vectors serve only its own pairs, so each class has its own sum.
-        k = len(fitted.n_support)
+        k = 1 if fitted.is_reduced else len(fitted.n_support)
         self.ends = np.cumsum(fitted.n_support).tolist() if k > 2 else [len(fitted.support)]
         self.places = places(k, machines) if k > 2 and fitted.planes is None else None
         self.alpha = np.ascontiguousarray(fitted.dual_coef.T) if fitted.planes is None else None

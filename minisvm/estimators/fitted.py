@@ -61,9 +61,15 @@ class Fitted:
                 value.flags.writeable = False
 
     @property
+    def is_reduced(self) -> bool:
+        """Whether a classic model has `max_basis`. Then `dual_coef` has a row for each machine."""
+        return bool(self.certificates) and self.certificates[0].basis is not None
+
+    @property
     def has_basis(self) -> bool:
-        """Whether `support` is a basis that was chosen, as a Twin model's is with a kernel."""
-        return self.multipliers is not None or (self.voting == "value" and self.planes is None)
+        """Whether `support` is a basis that was chosen, as a Twin model's is with a kernel too."""
+        twin = self.multipliers is not None or (self.voting == "value" and self.planes is None)
+        return twin or self.is_reduced
 
     @lazy
     def decision(self) -> Decision:

@@ -18,6 +18,7 @@ from ..qp.solve import threads
 from .base import Estimator
 from .checks import check_square, check_weights, column_names
 from .fitted import Fitted
+from .shortcuts import fast
 from .sklearn_hooks import warn
 from .solving import Solving, as_delivered
 from .training import Targets, TrainingSet
@@ -40,6 +41,7 @@ class KernelModel(Estimator):
     max_iter: int = -1
     warm_start: bool = False
     verbose: bool = False
+    max_basis: int | None = None
 
     # Not parameters, but what a kind of model allows `TrainingSet` to do with its rows.
     has_free_intercept = True  # So the features may be centred.
@@ -79,9 +81,10 @@ class KernelModel(Estimator):
     ) -> Self:
         """The second half of `fit`. If `quiet`, a solve that falls short gives no warning."""
         earlier = getattr(self, "_warm_starts", ()) if self.warm_start else ()
-        solve = Solving(data, self.options(callback), earlier)
         n, d = data.shape
         with nullcontext() if data.plain else threads(work=n * n * (d + 2)):
+            data = self.on_basis(data)
+            solve = Solving(data, self.options(callback), earlier)
             fitted = self.train(data, solve)
         certificates = tuple(as_delivered(each, self.tol) for each in fitted.certificates)
         short = [certificate for certificate in certificates if not certificate.converged]
@@ -93,6 +96,17 @@ class KernelModel(Estimator):
         self._warm_starts = solve.warm_starts if self.warm_start else []  # They can be large.
         self.fitted_ = replace(fitted, certificates=certificates, n_iter=n_iter)
         return self
+
+    def on_basis(self, data: TrainingSet) -> TrainingSet:
+        """With `max_basis`, the training set for a model that keeps only so many rows."""
+        if self.max_basis is None:
+            return data
+        if fast is None:
+            raise ValueError(
+                "max_basis needs minisvm's folders named 'fast', which this copy lacks; "
+                "restore them, or use max_basis=None for the exact model"
+            )
+        return fast.reduced_set(self, data, self.max_basis)
 
     def options(self, callback: Callback | None) -> Options:
         return Options(

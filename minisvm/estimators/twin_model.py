@@ -30,6 +30,9 @@ class TwinModel(KernelModel):
 
     takes_monomials = False  # Its ridge is on the coefficients of the basis rows.
 
+    def on_basis(self, data: TrainingSet) -> TrainingSet:
+        return data  # Each pair of planes has a basis of its own.
+
     def ridges(self, features: TwinFeatures, rows_a_class: float) -> tuple[Ridge, Ridge]:
         """One for each plane."""
         if isinstance(self.ridge, (tuple, list)):

@@ -213,6 +213,12 @@ def check_holds(model: Estimator, labels: Any) -> None:
         values = np.array(labels.tolist() if labels.dtype == object else labels)
         if values.dtype.kind not in "iuf" or not fit_an_int(values):
             raise ValueError("LIBSVM's format holds only labels that are whole numbers below 2^31")
+        reduced = model.get_params()["max_basis"] if fitted is None else fitted.is_reduced
+        if reduced and len(np.unique(values)) > 2:
+            raise ValueError(
+                "LIBSVM's format cannot hold max_basis with more than two classes: there a row "
+                "serves only its own class's pairs"
+            )
 
 
 def to_text(model: Estimator) -> str:

@@ -42,7 +42,12 @@ class Arrays:
 
 
 def check_arrays(
-    task: str, voting: str, kernel: Kernel, shape: tuple[int, int], arrays: dict[str, np.ndarray]
+    task: str,
+    voting: str,
+    kernel: Kernel,
+    shape: tuple[int, int],
+    arrays: dict[str, np.ndarray],
+    reduced: bool,
 ) -> None:
     file = Arrays(arrays)
     n, d = shape
@@ -71,7 +76,7 @@ def check_arrays(
     m = file.check("support", "i", -1, below=d if kernel.kind == "precomputed" else np.inf)
     file.check("n_support", "i", k)
     require(arrays["n_support"].sum() == m, "n_support")
-    file.check("dual_coef", "f", rows, m)
+    file.check("dual_coef", "f", machines if reduced else rows, m)
     file.optional("multipliers", rows, n)
     if "support_vectors" in arrays:
         file.check("support_vectors", "f", *((0, 0) if kernel.kind == "precomputed" else (m, d)))

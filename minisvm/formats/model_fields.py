@@ -85,7 +85,10 @@ def assemble(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Estimator
         labels = header["classes"]
         arrays["classes"] = np.array(list(map(decode, labels["values"])), labels["dtype"])
     voting = header.get("voting", "value" if header["estimator"] == "TwinSVC" else "sign")
-    check_arrays(model.task, voting, kernel, shape, arrays)
+    certificates = tuple(certificate(fields, kernel) for fields in header["certificates"])
+    bases = {each.basis for each in certificates} - {None}
+    require(not bases or all(c.basis == len(arrays["support"]) for c in certificates), "basis")
+    check_arrays(model.task, voting, kernel, shape, arrays, reduced=bool(bases))
     names, layout = header["feature_names"], header["layout"]
     require(len(names) in (0, d) and all(isinstance(name, str) for name in names), "feature_names")
     require(layout is None or (isinstance(layout, dict) and layout.get("width") == d), "layout")
@@ -98,7 +101,7 @@ def assemble(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Estimator
         kernel=kernel,
         shape=shape,
         support_vectors=support_vectors(arrays, d),
-        certificates=tuple(certificate(fields, kernel) for fields in header["certificates"]),
+        certificates=certificates,
         scaling=scaling,
         features=Features(*map(arrays.get, FEATURES)),
         plain=bool(header.get("plain")),

@@ -12,7 +12,8 @@ NARROW = 2000  # Columns. Such a factor is worth copying, so that a solver can w
 def twice(K: Matrix) -> Matrix:
     """[[K, K], [K, K]]."""
     row = np.tile(np.arange(len(K.diagonal)), 2)
-    if K.factor is not None and K.factor.shape[1] <= max(len(K.factor), NARROW):
+    narrow = K.factor is not None and K.factor.shape[1] <= max(len(K.factor), NARROW)
+    if narrow or K.is_view:
         return K.take(row)
     return Repeated(K, row)
 

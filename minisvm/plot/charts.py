@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 def multipliers(model: Estimator, ax: Axes | None = None) -> Axes:
     """The size of each multiplier that is not zero, above its row of the training set."""
     fitted = model.fitted_
+    if fitted.is_reduced:
+        raise ValueError("a model with max_basis keeps its basis, but not the rows' multipliers")
     if fitted.has_basis and fitted.multipliers is None:
         raise ValueError("this model's file kept its basis, but not its multipliers")
     if not hasattr(model, "dual_coef_"):

@@ -46,6 +46,7 @@ class Certificate(NamedTuple):
     tol: float  # The violation that was allowed.
     rounding_error: float = 0.0  # How much more violation rounding could hide.
     convexity: str = "assumed"  # As in `Problem`.
+    basis: int | None = None  # If set, it speaks only of the models on a basis of so many rows.
 
     @property
     def optimal(self) -> bool:
@@ -55,8 +56,12 @@ class Certificate(NamedTuple):
     def converged(self) -> bool:
         return self.status in (Status.OPTIMAL, Status.STATIONARY)
 
+    @property
+    def scope(self) -> str:
+        return "" if self.basis is None else f" among models on these {self.basis} rows"
+
     def __str__(self) -> str:
-        text = f"{self.status}: objective {self.objective:.9g}"
+        text = f"{self.status}{self.scope}: objective {self.objective:.9g}"
         text += f", KKT violation {self.kkt_violation:.3g} (tol {self.tol:.3g})"
         if self.rounding_error > self.tol / 2:
             text += f", rounding error up to {self.rounding_error:.3g}"

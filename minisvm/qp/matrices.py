@@ -26,6 +26,7 @@ class Matrix(ABC):
 
     diagonal: np.ndarray
     factor: np.ndarray | None = None  # An array Z with Q = ZZ', where one is at hand.
+    is_view = False  # Whether `take` copies no rows, and computes a repeated one only once.
     cost = 0  # Multiplications to compute one entry.
 
     @abstractmethod

@@ -41,7 +41,7 @@ def solve(
     tolerance follows. It may exceed 1 only if the caller divides the answer by it.
     """
     plain = is_plain(options.solver, len(qp.p))
-    method = Method(qp, options) if plain else fast.Planner(qp, options)
+    method = Method(qp, options) if plain else fast.planner(qp, options)
     reporter = Reporter(options.callback, options.verbose, method.limit)
     watch = Watch()
     point = method.fresh_point(np.zeros(len(qp.p)) if x0 is None else x0)

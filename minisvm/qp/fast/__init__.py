@@ -3,7 +3,7 @@
 Nothing here decides that a point is optimal: the certificate does, on a fresh gradient.
 """
 
-from .plans import SOLVERS, Planner
+from .plans import SOLVERS, planner
 from .threads import own_threads
 
-__all__ = ["SOLVERS", "Planner", "own_threads"]
+__all__ = ["SOLVERS", "own_threads", "planner"]

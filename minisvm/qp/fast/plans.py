@@ -23,6 +23,8 @@ from .newton import newton
 from .opening import opening
 from .products import SharedFactor, shared
 from .selection import tuned_smo
+from .streamed import Streamed
+from .streamed_newton import StreamedMethod
 
 SOLVERS = ("blocks", "newton")
 COSTLY = 280  # A cheaper entry is computed again faster than it is fetched from a cache.
@@ -30,6 +32,10 @@ FEW = 256  # Rows of Q. More are better computed many at a time.
 CHEAP_ROW = 7e5  # Work on one row of Q, up to which rows are worth computing one by one.
 WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
 TRIAL_ROUNDS = 12  # Of gradient steps, where Newton could take over. They cost about the same.
+
+
+def planner(qp: Problem, options: Options) -> Method:
+    return (StreamedMethod if isinstance(qp.Q, Streamed) else Planner)(qp, options)
 
 
 class Planner(Method):
