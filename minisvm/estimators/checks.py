@@ -171,9 +171,9 @@ def refuse(bad: np.ndarray, values: np.ndarray, need: str) -> None:
 
 
 def column_names(X: Any) -> tuple[str, ...]:
-    """A data frame's or an Arrow table's column names, if any of them is text."""
+    """A data frame's or an Arrow table's column names, unless they only count the columns."""
     names = list(X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", ()))
-    return tuple(map(str, names)) if any(isinstance(name, (str, tuple)) for name in names) else ()
+    return () if names == list(range(len(names))) else tuple(map(str, names))
 
 
 def check_columns(model_name: str, fitted: Fitted, names: tuple[str, ...], width: int) -> None:

@@ -54,7 +54,7 @@ class NuSVC(OneAgainstOne):
         except NoMargin:
             raise ValueError(
                 "this kernel leaves the classes no margin beyond rounding error: "
-                f"{self.remedy(data, solve.aside(), most)}; got nu={self.nu}"
+                f"{self.remedy(data, solve.aside(solver='auto'), most)}; got nu={self.nu}"
             ) from None
 
     def remedy(self, data: TrainingSet, solve: Solving, most: float) -> str:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..formulations.one_class import one_class
+from ..formulations.one_class import measured_from_boundary, one_class
 from .fitted import Fitted
 from .kernel_model import KernelModel
 from .solving import Solving
@@ -28,7 +28,11 @@ class OneClassSVM(KernelModel):
         return Targets(np.zeros(len(sample_weight), int), sample_weight)
 
     def train(self, data: TrainingSet, solve: Solving) -> Fitted:
-        return data.record([data.train(lambda K: one_class(K, data.weight, self.nu, solve))])
+        machine = data.train(lambda K: one_class(K, data.weight, self.nu, solve))
+        if isinstance(data.Z, np.ndarray) and machine.certificate.rounding_error > self.tol / 10:
+            machine, centre = measured_from_boundary(machine, data.Z, data.weight, self.tol)
+            return replace(data.record([machine]), features=data.features._replace(centre=centre))
+        return data.record([machine])
 
     @property
     def offset_(self) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,9 +44,9 @@ class Solving:
         if self.cold:
             self.earlier = (WarmStart(x, np.full(1, np.nan)) for x in find())
 
-    def aside(self) -> Solving:
+    def aside(self, **changes: Any) -> Solving:
         """For problems that are no part of the model, and that no one watches."""
-        return Solving(self.data, self.options._replace(callback=None, verbose=False))
+        return Solving(self.data, self.options._replace(callback=None, verbose=False, **changes))
 
 
 def warm_point(qp: Problem, earlier: WarmStart | None) -> np.ndarray | None:

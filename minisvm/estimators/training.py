@@ -14,6 +14,7 @@ from ..kernels.functions import Kernel
 from ..kernels.gram import gram
 from ..kernels.sparse import Rows, as_dense, take_rows
 from ..kernels.values import kernel_values
+from ..qp.lazy import lazy
 from ..qp.matrices import Dense, Factor, Matrix
 from ..qp.solve import is_plain
 from .features import Features, explicit_features, wants_monomials
@@ -85,8 +86,8 @@ class TrainingSet:
     def make_gram(self) -> Matrix:
         if self.Z is not None:
             return gram(Kernel("linear"), self.Z, self.plain)
-        if (values := self.given_values()) is not None:
-            K, self.convexity = given_matrix(values)
+        if self.given_values is not None:
+            K, self.convexity = given_matrix(self.given_values)
             return K
         matrix = gram(self.kernel, self.X, self.plain)
         self.convexity = (
@@ -94,6 +95,7 @@ class TrainingSet:
         )
         return matrix
 
+    @lazy
     def given_values(self) -> np.ndarray | None:
         """The user's kernel matrix. A function is asked for it once, if the cache can hold it."""
         if self.kernel.kind == "precomputed":

@@ -137,8 +137,8 @@ class TwinFeatures:
 def basis_columns(data: TrainingSet, rows: np.ndarray, X: Rows, basis: np.ndarray) -> np.ndarray:
     """K(X, X[basis]), where X is these rows of the training set."""
     kernel = data.kernel
-    if kernel.kind == "precomputed":
-        return as_dense(X)[:, rows[basis]]
+    if data.given_values is not None:
+        return data.given_values[np.ix_(rows, rows[basis])]
     if not callable(kernel.kind):
         gram(kernel, X, data.plain)  # Refuses values that overflow.
     B = X if len(basis) == len(X) else take_rows(X, basis)

@@ -18,12 +18,14 @@ def no_worse_than_constant(result: Solution) -> Solution:
     qp = result.point.qp
     if not (qp.is_boxed() and qp.convex):
         return result
-    constant = qp.point_at(qp.make_feasible(np.zeros(len(qp.p))))
+    # Every alpha is 0 there, though a nu-SVR's two variables for a row may only cancel.
+    constant = Point(qp, qp.make_feasible(np.zeros(len(qp.p))), qp.p.copy())
     stalled_objective, stalled_b = primal(result.point)
     constant_objective, constant_b = primal(constant)
     if stalled_objective <= constant_objective:
         return result._replace(b=stalled_b)
     certificate = judge(constant, result.certificate.tol)._replace(status=Status.STALLED)
+    constant.w = None if result.point.w is None else np.zeros(len(result.point.w))
     return Solution(constant, constant_b, certificate, result.n_iter)
 
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..qp.certificate import Status
-from ..qp.matrices import Matrix
+from ..qp.certificate import Status, judge
+from ..qp.matrices import Factor, Matrix
 from ..qp.problem import Point, Problem
 from .machine import Machine, Solve
 
@@ -37,5 +37,32 @@ def one_class(K: Matrix, weight: np.ndarray, nu: float, solve: Solve) -> Machine
     # Rows on the boundary scatter around it by up to tol. Putting it under the lowest of them
     # leaves outside only rows whose multiplier is full, and those weigh at most `total`.
     edge = min(-b[0], point.grad[point.x < weight].min(initial=np.inf))
-    clearance = 16 * point.rounding_error().max()  # Prediction adds the terms in another order.
+    clearance = 4 * point.rounding_error().max()  # Prediction adds the terms in another order.
     return Machine(point.x, clearance - edge, certificate, 1, point.w).allowing(clearance / 2)
+
+
+def measured_from_boundary(
+    machine: Machine, Z: np.ndarray, weight: np.ndarray, tol: float
+) -> tuple[Machine, np.ndarray]:
+    """The machine as f = w.(z - centre), for the features z of a row on its boundary.
+
+    Far from the origin, w.z and b are both huge, and their difference is all rounding error just
+    where f should be 0. The shift changes every gradient alike, so the KKT conditions are the same.
+    """
+    alpha, w = machine.alpha, np.asarray(machine.w)
+    inside = np.flatnonzero(alpha < weight)
+    centre = Z[inside[(Z[inside] @ w).argmin()] if inside.size else (Z @ w).argmax()].copy()
+    K = Factor(Z - centre)
+    zero = np.zeros(len(alpha))
+    point = Point(Problem(K, zero, zero, weight, [len(alpha)], [alpha.sum()]), alpha, K.times(w), w)
+    verdict = judge(point, tol)
+    # Rows that may lie on the boundary too must be inside it, however prediction rounds.
+    b = -(point.grad - 2 * point.rounding_error())[inside].min(initial=0)
+    short = Status.STALLED if machine.certificate.converged else machine.certificate.status
+    certificate = machine.certificate._replace(
+        status=verdict.status if verdict.converged else short,
+        kkt_violation=verdict.kkt_violation,
+        rounding_error=2 * verdict.rounding_error,
+        tol=tol,
+    )
+    return machine._replace(b=b, certificate=certificate), centre

@@ -31,7 +31,15 @@ def nu_svr(
     K: Matrix, y: np.ndarray, weight: np.ndarray, C: float, nu: float, solve: Solve
 ) -> Machine:
     total = C * nu * weight.sum() / 2
-    return tube(K, y, weight, C, 0, [len(y), 2 * len(y)], [total, -total], solve)
+    machine = tube(K, y, weight, C, 0, [len(y), 2 * len(y)], [total, -total], solve)
+    # Where the targets can be fitted with no tube, the sums are mostly met by ups and downs that
+    # cancel, at the price of alpha's digits. It is then the SVR with epsilon = 0, if that fits too.
+    cancelled = np.abs(machine.alpha).sum() < total / 100
+    if cancelled and machine.certificate.status != Status.MAX_ITER:
+        no_tube = epsilon_svr(K, y, weight, C, 0, solve)
+        if np.abs(no_tube.alpha).sum() <= 2 * total:
+            return no_tube
+    return machine
 
 
 def tube(

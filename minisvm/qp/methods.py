@@ -62,7 +62,7 @@ class Plan(NamedTuple):
                     if aim is None and judge(current, None).converged:  # It has moved with x.
                         break
                     watch.look_at(current)
-                    if watch.idle > self.patience:
+                    if watch.idle > self.patience or (watch.idle and is_lost_in_rounding(current)):
                         return False
         return True
 
@@ -138,6 +138,12 @@ def looking_for_rays(solver: Solver, point: Point, tol: float) -> Steps:
                 part = current.restrict(largest, Dense(current.qp.Q.block(largest)))
                 for _ in islice(active_set(part, kkt_violation(part) / 100), 50):
                     pass
+
+
+def is_lost_in_rounding(point: Point) -> bool:
+    if isinstance(point.qp.Q, Factor):  # A w may yet have the digits that Z'x lacks.
+        return False
+    return bool(10 * kkt_violation(point) < point.rounding_error().min())
 
 
 def check_dense_size(name: str, n: int) -> None:

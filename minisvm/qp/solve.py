@@ -93,10 +93,11 @@ def aim(certificate: Certificate, tol: float | None) -> float | None:
     """The violation for a solver to reach, so that there is room for rounding error within tol."""
     if tol is None:
         return None
-    room = max(certificate.tol - certificate.rounding_error, certificate.rounding_error / 20)
     # The scale was read off this point, so do not trust it far beyond the present accuracy.
-    within_reach = min(tol - certificate.rounding_error, certificate.kkt_violation / 1000)
-    return 0.95 * max(room, within_reach)  # A little lower, since the solver's gradient drifts.
+    allowed = max(certificate.tol, min(tol, certificate.kkt_violation / 1000))
+    error = certificate.rounding_error
+    room = max(allowed - 10 * error, (allowed - error) / 10, error / 20)
+    return 0.95 * room  # A little lower, since the solver's gradient drifts.
 
 
 def is_plain(solver: object, size: int) -> bool:

@@ -136,7 +136,8 @@ class Study:
                 model.set_params(**point)
                 if isinstance(model, KernelModel):
                     if data is None:
-                        data = model.set_params(warm_start=True).prepare(*training)
+                        model.warm_start = True  # A subclass may not list it as a parameter.
+                        data = model.prepare(*training)
                         data.keep_kernel(model.cache_size if len(points) > 1 else 0)
                     model.fit_prepared(data, quiet=True)
                 else:

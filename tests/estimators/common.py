@@ -37,7 +37,7 @@ def weights(n, seed=0):
 
 def output(model, X):
     """The real-valued f(x)."""
-    return model.predict(X) if type(model) in REGRESSORS else model.decision_function(X)
+    return model.predict(X) if model.task == "regressor" else model.decision_function(X)
 
 
 def assert_same(model, other, X, X_other=None, atol=1e-6):

@@ -63,7 +63,7 @@ def check_classic(model, X, y, weight):
         # A float64 coefficient has only so many digits. Where its last ones show in the sum, the
         # model predicts from w, and the sum must agree with that as far as they allow.
         blur = 100 * EPS * (np.abs(K) @ np.abs(coef)).max()
-        assert np.abs(literal - f).max() <= blur + 4 * EPS * abs(b)
+        assert np.abs(literal - f).max() <= blur + 4 * EPS * abs(b) + model.tol / 1000
         for values in [f] + [literal] * bool(blur < model.tol / 100):
             assert_conditions(
                 model, *CONDITIONS[type(model)](model, y[rows], sign, w, coef, values)

@@ -172,3 +172,30 @@ def test_prediction_needs_a_fit_and_rows_like_the_training_rows(Model):
 def test_a_misspelt_parameter_is_refused():
     with pytest.raises(ValueError, match="Invalid parameter 'c' for SVC"):
         SVC().set_params(c=2)
+
+
+@every_classifier
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["a", "b", NAN, "a"],
+        ("a", "b", np.float32(NAN), "a"),
+        [b"a", b"b", NAN, b"a"],
+        np.array(["2020", "2021", "NaT", "2020"], "datetime64[Y]"),
+        np.ma.masked_equal([0, 1, 2, 0], 2),
+    ],
+    ids=["list", "tuple", "bytes", "dates", "masked"],
+)
+def test_a_missing_label_of_any_kind_is_located(Model, labels):
+    with pytest.raises(ValueError, match=r"no missing.* at row 2"):
+        Model().fit(np.eye(4), labels)
+
+
+@pytest.mark.parametrize("kind", ["datetime64[s]", "timedelta64[s]", object])
+def test_a_missing_time_is_located(kind):
+    times = np.arange(8).reshape(4, 2).astype(kind)
+    times[2, 1] = np.datetime64("NaT") if kind is object else "NaT"
+    with pytest.raises(ValueError, match=r"missing value.* at row 2, column 1"):
+        SVC().fit(times, [0, 1, 0, 1])
+    with pytest.raises(ValueError, match=r"y must .* at row 2"):
+        SVR().fit(np.eye(4), times[:, 1])

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pytest import approx
 
-from minisvm import SVC, SVR, ConvergenceWarning, NuSVC, NuSVR, OneClassSVM
+from minisvm import SVC, SVR, ConvergenceWarning, NuSVC, NuSVR, OneClassSVM, solve_qp
 
+from ..kernels.plain import plain_kernel
 from ..qp.kkt import SOLVERS
 from ..qp.strategies import seeds
 from .common import (
@@ -24,7 +25,7 @@ from .common import (
 )
 from .kkt import assert_optimal
 
-PENALTIES = {"C": [0.01, 1, 5], "nu": [0.5, 0.6], "epsilon": [0, 0.3]}
+PENALTIES = {"C": [0.01, 1, 5], "nu": [0.2, 0.5, 0.6], "epsilon": [0, 0.3]}
 
 
 @every_classic
@@ -43,9 +44,25 @@ def test_the_kkt_conditions_hold(Model, seed, kernel, solver, tol, data):
     # Two rows come again: one as a duplicate, and one to contradict its label.
     X, y = np.vstack([X, X[:2]]), np.append(y, [y[0], 1 - y[1]])
     weight = weights(32, seed)
-    if Model is NuSVC:  # Classes that overlap too much have no margin at this nu.
-        X[:, 0] += y
-    assert_optimal(model.fit(X, y, weight), X, y, weight)
+    try:
+        model.fit(X, y, weight)
+    except ValueError as error:  # It must be so.
+        assert "w = 0" in str(error) or "no margin" in str(error) or "infeasible" in str(error)
+        assert_no_solution(model, X, y, weight)
+    else:
+        assert_optimal(model, X, y, weight)
+
+
+def assert_no_solution(model, X, y, weight):
+    """nu is infeasible, or the least |w|^2 that the dual allows is 0."""
+    sign = 2 * y - 1 if isinstance(model, NuSVC) else np.ones(len(y))
+    groups = np.array([sign == side for side in np.unique(sign)], float)
+    totals = np.full(len(groups), model.nu * weight.sum() / len(groups))
+    if (groups @ weight < totals).any():
+        return
+    Q = plain_kernel(model.kernel, X, X, 1, 2, 1) * np.outer(sign, sign)
+    alpha = solve_qp(Q, 0 * y, 0, weight, groups, totals).x
+    assert alpha @ Q @ alpha < 1e-8
 
 
 @every_classic

@@ -1,12 +1,17 @@
 """Probabilities are calibrated, repeatable, and never at odds with `predict`."""
 
+import pickle
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from minisvm import SVC
+from minisvm import SVC, NuSVC, TwinSVC
 from minisvm.estimators.probability import fit_sigmoid, probabilities
 
+from ..qp.strategies import seeds
 from .common import assert_same, blobs, every_classifier, sample, weights
 from .test_hard_cases import X, x, y
 
@@ -90,3 +95,66 @@ def test_the_sigmoid_maximises_platts_likelihood():
 def test_coupling_recovers_the_probabilities_that_all_pairs_agree_on():
     P, (i, j) = np.array([[0.1, 0.2, 0.3, 0.4]]), np.triu_indices(4, 1)
     assert_allclose(probabilities(np.log(P[:, i] / P[:, j]), -np.ones(6), np.zeros(6), 4), P)
+
+
+@every_classifier
+@pytest.mark.parametrize("solver", ["auto", "smo"])
+def test_on_categorical_data_probabilities_are_the_frequencies(Model, solver):
+    n, g = 2000 if solver == "auto" else 400, np.random.default_rng(0)
+    A = g.integers(0, 2, (n, 3))
+    rule = A[:, 0] != A[:, 1]
+    labels = rule ^ (g.random(n) < 0.1)
+    model = Model(kernel="rbf", probability=True, solver=solver).fit(A, labels)
+    assert_array_equal(model.predict(A), rule)
+    assert_allclose(model.predict_proba(A)[:, 1], np.where(rule, 0.9, 0.1), atol=0.05)
+
+
+def test_class_weights_move_the_prediction_but_not_the_probabilities():
+    g = np.random.default_rng(0)
+    A = g.normal(size=(4000, 2))
+    labels = g.random(4000) < 1 / (1 + np.exp(4.5 - 2 * A[:, 0]))
+    model = SVC(class_weight="balanced", probability=True).fit(A, labels)
+    P, predicted = model.predict_proba(A), model.predict(A)
+    assert P[:, 1].mean() == pytest.approx(0.046, abs=0.004)
+    assert_array_equal(predicted, (P * model.class_weight_).argmax(axis=1))
+    assert predicted[labels].mean() == pytest.approx(0.83, abs=0.05)
+
+
+def test_with_many_classes_predict_takes_the_greatest_weight_times_probability():
+    (rows, labels), new = blobs(n=200), blobs(n=400, seed=1)[0]
+    model = SVC(class_weight={2: 10}, probability=True).fit(rows, labels)
+    P = model.predict_proba(new)
+    assert_array_equal(model.predict(new), (P * [1, 1, 10, 1]).argmax(axis=1))
+    assert (model.predict(new) != P.argmax(axis=1)).any()
+    assert_allclose(P.mean(axis=0), 0.25, atol=0.03)
+
+
+@pytest.mark.parametrize("weight", [0.01, 1e-6, 2.5])
+def test_the_unit_of_fractional_weights_does_not_move_the_probabilities(weight):
+    weighted = SVC(C=1 / weight, probability=True).fit(X, y, np.full(100, weight))
+    assert_allclose(
+        weighted.predict_proba(X), SVC(probability=True).fit(X, y).predict_proba(X), atol=2e-3
+    )
+
+
+@given(
+    seed=seeds,
+    Model=st.sampled_from([SVC, NuSVC, TwinSVC]),
+    repeats=st.booleans(),
+    class_weight=st.sampled_from([None, "balanced", {1: 1.5}]),
+    unit=st.sampled_from([1, 0.01]),
+)
+def test_probabilities_are_calibrated(seed, Model, repeats, class_weight, unit):
+    g = np.random.default_rng(seed)
+    rows = g.integers(-3, 4, (1500, 1)) / 1.5 if repeats else g.uniform(-2, 2, (1500, 1))
+    truth = 1 / (1 + np.exp(0.5 - 2 * rows[:, 0]))
+    model = Model(kernel="linear", probability=True, class_weight=class_weight)
+    model.fit(rows, (g.random(1500) < truth) * 1, np.full(1500, unit))
+    P = model.predict_proba(rows)[:, 1]
+    assert abs(P.mean() - truth.mean()) < 0.04 and np.abs(P - truth).mean() < 0.06
+
+
+def test_predict_proba_can_be_pickled():
+    model = SVC(probability=True).fit(X, y)
+    for method in (model.predict_proba, model.predict_log_proba):
+        assert_array_equal(pickle.loads(pickle.dumps(method))(X), method(X))

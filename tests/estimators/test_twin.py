@@ -5,11 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 from pytest import approx
 
-from minisvm import TwinSVC
+from minisvm import SVC, TwinSVC
 
 from ..kernels.plain import plain_kernel, widen
 from ..qp.kkt import SOLVERS
 from .common import sample, weights
+from .primal import minimise_with_hinge
 
 every_loss = pytest.mark.parametrize("loss", ["hinge", "squared"])
 
@@ -21,20 +22,7 @@ def primal_plane(F, own, weight, c, ridge, loss):
     M = (H.T * weight[own]) @ H + np.diag(np.append(np.zeros(F.shape[1]) + ridge, 0))
     if loss == "squared":
         return -np.linalg.solve(M + (G.T * cost) @ G, cost @ G)
-    # An interior-point method. Each row's hinge exceeds 0 by `xi`, and 1 + Gu by `s`; their
-    # multipliers are beta and alpha. Newton steps drive the products xi beta and s alpha to 0.
-    u, s, xi, alpha, beta = np.zeros(len(M)), np.ones(len(G)), np.full(len(G), 2.0), *[cost / 2] * 2
-    for _ in range(200):
-        if (mu := 0.1 * np.mean(s * alpha + xi * beta)) < 1e-13:
-            return u
-        D, r = xi / beta + s / alpha, mu / beta - mu / alpha - 1 - G @ u
-        du = np.linalg.solve(M + (G.T / D) @ G, (r / D - alpha) @ G - M @ u)
-        da = (G @ du - r) / D
-        now = np.array([s, xi, alpha, beta])
-        step = np.array([(mu - s * da) / alpha - s, (mu + xi * da) / beta - xi, da, -da])
-        t = 1 / max(1, 1.1 * np.max(-step / now))
-        u, (s, xi, alpha, beta) = u + t * du, now + t * step
-    raise AssertionError("the reference solver did not converge")
+    return minimise_with_hinge(M, np.zeros(len(M)), G, np.ones(len(G)), cost)
 
 
 def assert_primal(model, X, F, y, weight, ridge):
@@ -120,3 +108,42 @@ def test_a_small_basis_still_holds_a_rare_class():
     X, _ = sample(n=200)
     y = (X[:, 0] > np.sort(X[:, 0])[-4]).astype(int)
     assert TwinSVC(kernel="rbf", max_basis=10).fit(X, y).n_support_.tolist() == [7, 3]
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_the_distance_rule_divides_each_plane_by_the_length_of_its_w(kernel):
+    X, y = sample()
+    model = TwinSVC(kernel=kernel, c2=20, rule="distance").fit(X, y)
+    if kernel == "linear":
+        lengths = np.linalg.norm(model.coef_, axis=1)
+    else:
+        K = plain_kernel(kernel, X[model.support_], X[model.support_], model.gamma_)
+        lengths = np.sqrt(np.diag(model.dual_coef_ @ K @ model.dual_coef_.T))
+    distances = np.abs(model.plane_values(X)) / lengths
+    assert_allclose(model.decision_function(X), distances[:, 0] - distances[:, 1])
+    assert_allclose(model.predict(X), distances.argmin(axis=1))
+    by_value = TwinSVC(kernel=kernel, c2=20).fit(X, y)
+    assert_allclose(by_value.plane_values(X), model.plane_values(X))
+    assert np.abs(by_value.decision_function(X) - model.decision_function(X)).max() > 0.1
+
+
+@pytest.mark.parametrize("k", [0, 1])
+def test_the_multipliers_of_a_kernel_model_give_its_planes(k):
+    X, y = sample()
+    X, y = np.vstack([X, X[:5], X[:1]]), np.append(y, [*y[:5], y[0]])
+    weight = np.append(np.ones(45), 0)  # Five copies, and a row that is absent.
+    model = TwinSVC(kernel="rbf", c1=0.3, c2=0.3, ridge=2, tol=1e-9).fit(X, y, weight)
+    alpha, f = model.multipliers_[k], model.plane_values(X)[:, k] * (1 - 2 * k)
+    assert np.all((alpha >= 0) & (alpha <= 0.3 * weight * (y != k)))
+    K = plain_kernel("rbf", X[:45], X[:45], model.gamma_)
+    copies = (X[:45, None] == X[model.support_]).all(axis=2)  # They share one coefficient.
+    u = copies / copies.sum(axis=0) @ model.dual_coef_[k] * (1 - 2 * k)
+    assert_allclose((f * (y == k) + alpha)[:45] @ K + 2 * u, 0, atol=1e-6)
+
+
+def test_twin_planes_follow_two_crossed_lines_which_no_single_plane_can_part():
+    g, y = np.random.default_rng(0), np.arange(200) % 2
+    t = g.uniform(-3, 3, 200)
+    X = np.c_[t, t * (1 - 2 * y)] + 0.05 * g.normal(size=(200, 2))
+    assert TwinSVC(c1=0.01, c2=0.01, ridge=0, rule="distance").fit(X, y).score(X, y) > 0.95
+    assert SVC(kernel="linear").fit(X, y).score(X, y) < 0.8

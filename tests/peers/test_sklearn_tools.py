@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from minisvm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC
+from minisvm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
 
 from ..estimators.common import (
     assert_same,
@@ -43,10 +43,11 @@ CANNOT_HOLD = {
 @pytest.mark.parametrize(
     "model",
     [
-        *(Model() for Model in (SVC, NuSVC, SVR, NuSVR, OneClassSVM, TwinSVC)),
+        *(Model() for Model in (SVC, NuSVC, SVR, NuSVR, OneClassSVM, TwinSVC, TwinSVR)),
         SVC(kernel="precomputed"),
         SVC(probability=True),
         TwinSVC(kernel="rbf"),
+        TwinSVR(kernel="rbf"),
     ],
     ids=repr,
 )

@@ -29,6 +29,7 @@ from .newton_step import Hessian, line_search
 
 MOST_STEPS = 60  # Newton steps in a round.
 NO_PULL = 1e6  # sigma times a ridge, at which the pull back to x_old hardly counts beside it.
+STIFFEST = 1e14  # sigma times Q at the start. Beyond it, a first step overshoots by all its digits.
 
 
 def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
@@ -38,13 +39,14 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
     d = K.Z.shape[1]
     Zx, b, cold = K.combine(point.x), group_multipliers(point), w is None
     w = Zx if w is None else w[:d]
-    sigma = first_sigma(qp, ridge)
+    sigma, natural = first_sigma(qp, ridge), natural_sigma(qp, qp.p)
     bounded = qp.is_boxed() or np.all(ridge)
     if cold and bounded and (part := sample(point)):
         start = (point.grad + qp.spread(b))[::EVERY]
         _, shift, _ = proximal_round(part, start, np.zeros(d + len(b)), sigma)
         w, b, sigma = w + EVERY**0.5 * shift[:d], b + shift[d:], 8 * sigma
     reduced, drift = K.times(w) + qp.p + ridge * point.x + qp.spread(b), np.inf
+    violation = np.inf
     while True:
         index, part = rows_in_play(point, reduced, 3 * drift)
         residual = np.append(w - Zx, qp.totals - qp.sums(point.x))
@@ -59,8 +61,16 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
         if finished:
             point.w, point.grad[:] = primal_point(qp.Q, w, point.x), grad
         yield point
-        if kkt_violation(point) <= tol and is_finished(point, tol):
+        last_violation, violation = violation, kkt_violation(point)
+        if violation <= tol and is_finished(point, tol):
             return
+        if (
+            steps <= 3
+            and violation > 0.9 * last_violation
+            and 512 * sigma < natural
+            and not np.all(ridge)
+        ):
+            sigma *= 64  # Nothing has happened: a huge column made sigma begin far too small.
         Zx = K.combine(point.x)
         before, reduced = reduced, grad + qp.spread(b)
         drift = np.abs(reduced - before).mean()
@@ -73,7 +83,8 @@ def first_sigma(qp: Problem, ridge: np.ndarray | float) -> float:
     if np.all(ridge):
         return NO_PULL / float(np.min(ridge))
     sigma = natural_sigma(qp, qp.p)
-    return sigma if sigma < np.inf else 1 / (float(qp.Q.diagonal.mean()) or 1)
+    size = float(qp.Q.diagonal.mean()) or 1
+    return min(sigma, STIFFEST / size) if sigma < np.inf else 1 / size
 
 
 def is_finished(point: Point, tol: float) -> bool:
