@@ -13,8 +13,20 @@ LACKING = {
     },
     "emscripten": {
         "/dev/stdout or named pipes": DEVICES,
-        "threads": ("the_same_helpers", "with_openmp", "overlapping_jobs"),
-        "processes": ("a_child_forked", "worker_processes", "grid_prints_every_score"),
+        "threads": (
+            "the_same_helpers",
+            "with_openmp",
+            "overlapping_jobs",
+            "an_executor_gives",
+            "ctrl_c_stops_a_long_fit",
+        ),
+        "processes": (
+            "a_child_forked",
+            "worker_processes",
+            "grid_prints_every_score",
+            "jobs_give_the_same",
+            "process_pool",
+        ),
     },
 }.get(sys.platform, {})
 

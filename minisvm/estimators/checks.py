@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
 from math import inf
 from numbers import Integral, Real
@@ -194,10 +195,15 @@ def check_columns(model_name: str, fitted: Fitted, names: tuple[str, ...], width
 
 def check_memory(numbers: float, what: str) -> None:
     """Refuse work that needs more float64 numbers than the machine has memory for."""
-    known = hasattr(os, "sysconf")
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if known else inf
-    if 8 * numbers > memory:
-        raise ValueError(
-            f"{what} needs {8 * numbers / 2**30:.0f} GiB of memory, "
-            f"but this machine has {memory / 2**30:.0f} GiB"
-        )
+    if not fits_in_memory(8 * numbers):
+        raise ValueError(f"{what} needs {8 * numbers / 2**30:.0f} GiB, more memory than there is")
+
+
+def fits_in_memory(size: float) -> bool:
+    if hasattr(os, "sysconf"):
+        return size <= min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), sys.maxsize)
+    try:  # Windows cannot be asked that way, but it grants no more than it has.
+        np.empty(int(size), np.uint8)
+    except (MemoryError, ValueError):
+        return False
+    return True

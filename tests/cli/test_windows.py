@@ -7,9 +7,10 @@ import stat
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from minisvm import load
+from minisvm import TwinSVC, load
 from minisvm.cli import main
 
 from .conftest import X
@@ -61,3 +62,11 @@ def test_a_dash_needs_no_device_files(run):
     with open("piped", "wb") as out:
         done = python_m("train - -", input=Path("signs").read_bytes(), stdout=out)
     assert done.returncode == 0 and Path("piped").read_bytes() == Path("m").read_bytes()
+
+
+def test_a_problem_too_large_for_memory_is_refused_without_sysconf(run, monkeypatch):
+    monkeypatch.delattr(os, "sysconf", raising=False)
+    run("train --twin -t 2 signs m")
+    rows = np.arange(3e6)[:, None]  # The kernel matrix would be more than any system can address.
+    with pytest.raises(ValueError, match=r"needs \d+ GiB"):
+        TwinSVC(kernel="rbf", max_basis=None).fit(rows, rows[:, 0] % 2)
