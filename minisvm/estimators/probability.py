@@ -17,6 +17,7 @@ from .folds import shuffled
 from .pairs import pairs
 
 FOLDS = 5
+NOISE = 1e-7  # Of f. No solver settles less, so a curve that rises within it would be chance.
 LEAST_SLOPE = -1e-6  # A flat curve would lose the ranking.
 
 
@@ -68,7 +69,7 @@ def fit_sigmoid(f: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[float
     minus = weight[y < 0].sum()
     target = np.where(y > 0, (plus + 1) / (plus + 2), 1 / (minus + 2))
     middle = f.mean()
-    size = f.std() or 1.0
+    size = f.std() if f.std() > NOISE * abs(middle) else np.inf
     columns = np.column_stack([(f - middle) / size, np.ones(len(f))])
 
     def loss(theta: np.ndarray) -> float:
