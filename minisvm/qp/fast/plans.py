@@ -131,11 +131,13 @@ class Planner(Method):
         solver: Solver = partial(newton, w=self.w)
         if n <= SMALL:  # Three more digits cost next to nothing.
             solver = aiming(solver, share=1e-3)
-        if first and self.options.solver == "auto":
-            if d > min(400, max(n, 100)):
+        if self.options.solver == "auto":
+            # A second attempt is often only for a tolerance that has shrunk with the margin.
+            cheap_again = self.attempts == 2 and n <= SMALL and not self.setbacks
+            if (first or cheap_again) and d > min(400, max(n, 100)):
                 return Plan(scout, qp.Q, period=2, patience=16)
             # With many columns and few rows, classes are often split by fewer rows than columns.
-            if d >= 32 and n <= 3000 and qp.groups and qp.is_boxed():
+            if first and d >= 32 and n <= 3000 and qp.groups and qp.is_boxed():
                 solver = partial(opening, solver, int(0.7 * d))
         return Plan(solver, qp.Q, period=1, patience=15)
 
