@@ -12,6 +12,7 @@ from ..kernels.rows import as_rows
 from .checks import RULES, Rule, check_columns, check_params, column_names
 from .decision import Finish
 from .fitted import Fitted
+from .planes import planes_of
 from .sklearn_hooks import Hooks, NotFittedError, bridged
 
 Self = TypeVar("Self", bound="Estimator")
@@ -115,11 +116,13 @@ class Estimator(Hooks, ABC):
     def coef_(self) -> np.ndarray:
         """w, one row a machine, for the user's own columns: f = X @ coef_.T + intercept_."""
         fitted = self.fitted_
-        if fitted.kernel.kind != "linear" or fitted.planes is None:
+        if fitted.kernel.kind != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel")
-        coef = np.zeros((len(fitted.planes), fitted.shape[1]))
-        columns = fitted.features.columns
-        coef[:, slice(fitted.planes.shape[1]) if columns is None else columns] = fitted.planes
+        columns, planes = fitted.features.columns, fitted.planes
+        if planes is None:
+            columns, planes = planes_of(fitted.support_vectors, fitted.dual_coef, fitted.n_support)
+        coef = np.zeros((len(planes), fitted.shape[1]))
+        coef[:, slice(planes.shape[1]) if columns is None else columns] = planes
         if fitted.scaling is not None:
             coef[:, fitted.scaling.columns] *= fitted.scaling.factor
         coef.flags.writeable = False

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..kernels.rows import as_rows
+from ..kernels.sparse import Rows
 from ..qp.methods import Options
 from ..qp.problem import Solver
 from ..qp.progress import Callback, ConvergenceWarning, shortfall
@@ -47,6 +48,10 @@ class KernelModel(Estimator):
     has_free_intercept = True  # So the features may be centred.
     takes_monomials = True  # In place of a polynomial kernel.
     notices_constant_columns = False  # Or else scaling drops them.
+
+    def omits_planes(self, X: Rows, classes: np.ndarray | None) -> bool:
+        """Whether the model is to predict from its support vectors, though it could have a w."""
+        return False
 
     @abstractmethod
     def targets(self, y: Any, sample_weight: np.ndarray) -> Targets:

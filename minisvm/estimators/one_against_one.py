@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..formulations.machine import Machine
+from ..kernels.sparse import Rows
 from .checks import check_memory
 from .classifier import Classifier
 from .fitted import Fitted
 from .kernel_model import KernelModel
 from .pairs import pair_values, pairs
+from .planes import planes_are_too_large
 from .probability import calibrate
 from .solving import Solving
 from .training import TrainingSet
@@ -57,6 +59,10 @@ class OneAgainstOne(Classifier, KernelModel):
 
     def voting(self) -> str:
         return "sign"
+
+    def omits_planes(self, X: Rows, classes: np.ndarray | None) -> bool:
+        one_machine_a_pair = self.voting() == "sign"
+        return one_machine_a_pair and classes is not None and planes_are_too_large(X, len(classes))
 
     def train(self, data: TrainingSet, solve: Solving) -> Fitted:
         trained = ((pair, self.train_pair(data, pair, solve)) for pair in class_pairs(data))

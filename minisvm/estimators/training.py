@@ -13,6 +13,7 @@ from ..kernels.convexity import Convexity, examine, given_matrix
 from ..kernels.functions import Kernel
 from ..kernels.gram import gram
 from ..kernels.sparse import Rows, as_dense, take_rows
+from ..kernels.sparse_factor import WithoutW
 from ..kernels.values import kernel_values
 from ..qp.lazy import lazy
 from ..qp.matrices import Dense, Factor, Matrix
@@ -76,6 +77,9 @@ class TrainingSet:
             self.features, self.Z = explicit_features(self.kernel, self.X, model.has_free_intercept)
         self.convexity = Convexity("known")
         self.K: Matrix | None = None
+        if self.Z is not None and model.omits_planes(self.X, self.classes):
+            self.K = WithoutW(self.gram())
+            self.features, self.Z = Features(), None
 
     def gram(self, rows: np.ndarray | None = None) -> Matrix:
         """The kernel matrix of these sorted rows, or of all."""

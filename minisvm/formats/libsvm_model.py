@@ -13,8 +13,9 @@ import numpy as np
 
 from ..estimators.base import Estimator
 from ..estimators.fitted import Fitted
-from ..estimators.pairs import pairs, places
-from ..kernels.sparse import Rows, SparseRows, as_sparse, squared_lengths
+from ..estimators.pairs import pairs
+from ..estimators.planes import planes_are_too_large, planes_of
+from ..kernels.sparse import SparseRows, as_sparse, squared_lengths
 from .libsvm_data import features, parse_rows
 from .model_fields import KERNEL, SPARSE, Fields
 from .text import blocks_of, finite_numbers, shown
@@ -130,7 +131,7 @@ def parse(file: IO[str]) -> Fields:
             arrays.update(zip(SPARSE, (X.data, X.indices, X.indptr)))
         else:
             arrays["support_vectors"] = X
-        if kind == "linear":
+        if kind == "linear" and not planes_are_too_large(X, len(arrays["n_support"])):
             planes = planes_of(X, arrays["dual_coef"], arrays["n_support"])
             arrays.update(zip(("plane_columns", "planes"), planes))
     if name != "OneClassSVM":
@@ -185,16 +186,6 @@ def sort_classes(header: Header, k: int, arrays: dict[str, np.ndarray]) -> np.nd
         A, B = (header.numbers(key, len(i))[pair] for key in ("probA", "probB"))
         arrays.update(prob_a=A, prob_b=turn * B)
     return order
-
-
-def planes_of(X: Rows, coef: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The columns in use, and on them each machine's w = sum(coef * support vector)."""
-    X, k = as_sparse(X), len(counts)
-    columns, ends = np.unique(X.indices), np.cumsum(counts)
-    X = X.split(columns)[0]
-    spans = map(slice, ends - counts, ends)
-    table = np.array([row[span] @ X[span] for span in spans for row in coef])
-    return columns, table if k == 1 else table[places(k, k * (k - 1) // 2)].sum(axis=0)
 
 
 def fit_an_int(values: np.ndarray) -> bool:

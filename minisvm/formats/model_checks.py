@@ -83,7 +83,9 @@ def check_arrays(
     else:
         file.check("sparse_indices", "i", file.check("sparse_data", "f", -1), below=d)
         file.check("sparse_indptr", "i", m + 1)
-    if kernel.kind == "linear" or "plane_axes" in arrays:
+    may_omit_planes = k > 2 and voting == "sign" and "sparse_data" in arrays
+    has_planes = kernel.kind == "linear" and ("planes" in arrays or not may_omit_planes)
+    if has_planes or "plane_axes" in arrays:
         check_planes(file, kernel, machines, d)
     if "scale_columns" in arrays:
         file.optional(

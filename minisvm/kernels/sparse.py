@@ -13,7 +13,6 @@ from typing import Any, Union
 import numpy as np
 
 from ..qp.arrays import cut
-from ..qp.lazy import lazy
 
 STRIP = 2**16  # Entries.
 SORTING = 8  # A flag for each of so many columns costs less than sorting one entry.
@@ -34,7 +33,7 @@ class SparseRows:
     def __len__(self) -> int:
         return self.shape[0]
 
-    @lazy
+    @property
     def row_of_entry(self) -> np.ndarray:
         return np.repeat(np.arange(len(self)), np.diff(self.indptr))
 

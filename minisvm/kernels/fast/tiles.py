@@ -120,6 +120,7 @@ class ByColumn:
         self.columns, starts = np.unique(B.indices[order], return_index=True)
         self.edges = np.append(starts, len(order))
         self.rows, self.data, self.size = B.row_of_entry[order], B.data[order], len(B)
+        self.rows = self.rows.astype(np.min_scalar_type(len(B)))  # A model holds on to these.
 
     def products(self, A: SparseRows) -> np.ndarray:
         A, _ = A.split(self.columns)
