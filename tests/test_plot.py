@@ -9,7 +9,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from minisvm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, grid_search, load, plot, save
+from minisvm import (
+    SVC,
+    SVR,
+    LinearSVC,
+    LinearSVR,
+    NuSVC,
+    NuSVR,
+    OneClassSVM,
+    TwinSVC,
+    grid_search,
+    load,
+    plot,
+    save,
+)
 from minisvm.kernels.sparse import SparseRows
 
 pytest.importorskip("matplotlib", reason="pictures need matplotlib")
@@ -235,3 +248,24 @@ def test_matplotlib_loads_only_when_a_figure_is_needed():
         assert minisvm.plot.multipliers(minisvm.SVC().fit([[0], [1]], [0, 1])).has_data()
     """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_one_against_the_rest_has_its_boundary_where_two_classes_tie(ax, contours, classes):
+    X, y = clouds(classes)
+    model = LinearSVC().fit(X, y)
+    plot.decision_boundary(model, X, y, ax)
+
+    def values(curve):
+        f = model.decision_function(contours[curve])
+        return np.sort(f if classes > 2 else np.column_stack([f, -f]), axis=1)
+
+    assert np.diff(values(("-", "black")))[:, -1].max() < 0.02
+    assert np.abs(values(("--", "0.25")) - 1).min(axis=1).max() < 1e-6
+
+
+def test_a_model_that_keeps_only_w_has_a_tube_but_no_multipliers(ax):
+    model = LinearSVR(epsilon=0.3).fit(*wave())
+    assert "tube, epsilon = 0.3" in entries(plot.tube(model, *wave(), ax))
+    with pytest.raises(ValueError, match="keeps only w"):
+        plot.multipliers(model, ax)

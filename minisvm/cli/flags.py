@@ -51,6 +51,7 @@ PARAMETERS = {  # An estimator's parameter: its flags and its help.
     "ridge": ("--ridge", "of a Twin SVM (set from the data if linear, or else 1)"),
     "rule": ("--rule", "of a Twin SVM: value for the smaller |f|, or distance for |f|/|w| (value)"),
     "max_basis": ("--max-basis", "the most rows that the model keeps (all; 1000 with --twin)"),
+    "loss": ("--loss", "hinge or squared (hinge; squared for a --linear classifier)"),
     "cache_size": ("-m --cache-size", "in MB (200)"),
     "tol": ("-e --tol", "the largest KKT violation to allow (0.001)"),
     "shrinking": ("-h --shrinking", "0 or 1 (1)"),
@@ -134,6 +135,8 @@ def add_training(parser: Parser, command: str) -> None:
     usual = "0 or 3, by the labels" if command == "tune" else "0"
     add("-s", "--type", type=one_of(TYPES), help=f"{listed(TYPES)} ({usual})")
     add("--twin", action="store_true", help="a Twin SVM classifier, or with -s 3 a Twin SVR")
+    about = "a LinearSVC, or with -s 3 a LinearSVR: the choice for text and for many classes"
+    add("--linear", action="store_true", help=about)
     add("-t", "--kernel", type=one_of(KERNELS), help=f"{listed(KERNELS)} (2; 0 with --twin)")
     add("--scale", action="store_true", help="map each feature onto [-1, 1], now and in predict")
     about = "multiply a class's penalty by W; also written -wLABEL W"

@@ -37,11 +37,13 @@ def prepare(args: Namespace) -> tuple[Estimator, Dataset]:
 
 def unfitted(args: Namespace, name: str) -> Estimator:
     """The model that the flags describe."""
-    if args.twin and name not in ("SVC", "SVR"):
-        raise ValueError("--twin goes with -s 0, for classes, or -s 3, for regression")
-    model = ESTIMATORS["Twin" * args.twin + name]().set_params(scale=args.scale)
+    family = "Twin" if args.twin else "Linear" if args.linear else ""
+    if family and name not in ("SVC", "SVR"):
+        raise ValueError(f"--{family.lower()} goes with -s 0, for classes, or -s 3, for regression")
+    model = ESTIMATORS[family + name]().set_params(scale=args.scale)
+    params = for_linear(args, name) if args.linear else given(args)
     kind, name = model.task, type(model).__name__
-    for key, value in given(args).items():
+    for key, value in params.items():
         if key in model.get_params():
             model.set_params(**{key: value})
         elif value:  # Scripts for LIBSVM pass flags that it too ignores.
@@ -52,6 +54,17 @@ def unfitted(args: Namespace, name: str) -> Estimator:
     if args.balanced and args.weight:
         raise ValueError("--balanced and -w both set the classes' weights; drop one")
     return model
+
+
+def for_linear(args: Namespace, name: str) -> dict[str, Any]:
+    """What flags have set, as LinearSVC or LinearSVR calls it."""
+    params = given(args)
+    if args.twin or params.pop("kernel", "linear") != "linear":
+        raise ValueError("--linear is a model of its own, and goes with no --twin and no other -t")
+    if "loss" in params:
+        plain = "hinge" if name == "SVC" else "epsilon_insensitive"
+        params["loss"] = f"squared_{plain}" if params["loss"] == "squared" else plain
+    return params
 
 
 def adapt(args: Namespace, model: Estimator, data: Dataset) -> None:
@@ -112,10 +125,11 @@ def summary(model: Estimator, dataset: Dataset) -> list[str]:
     if gaps := [proof.duality_gap for proof in proofs if proof.duality_gap is not None]:
         verdict += f", duality gap {max(gaps):.3g}"
     gamma = f", gamma {model.gamma_:g}" if model.gamma_ else ""
+    kept = "Basis rows" if fitted.has_basis else "Support vectors"
     return [
         f"Data: {data}",
         f"Model: {type(model).__name__}, {fitted.kernel.kind} kernel{gamma}",
-        f"{'Basis rows' if fitted.has_basis else 'Support vectors'}: {len(model.support_)}",
+        *[f"{kept}: {len(fitted.support)}"] * hasattr(model, "support_"),
         f"Objective: {sum(proof.objective for proof in proofs):.9g}"
         + " in all" * (len(proofs) > 1),
         f"Certificate: {verdict}",

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..estimators.base import Estimator
 from ..estimators.kernel_model import KernelModel
+from ..estimators.linear_svc import LinearSVC
 from ..estimators.twin_model import TwinModel
 from ..formats.text import Dataset
 from ..qp.progress import Callback, Progress
@@ -38,6 +39,7 @@ def follower(draw: Callable[[float, float], None], model: Estimator, data: Datas
     """A callback for `fit`. The violation falls about geometrically, so the bar follows its log."""
     k = len(np.unique(np.asarray(data.y))) if model.task == "classifier" else 2
     total = k * (k - 1) // (1 if isinstance(model, TwinModel) else 2)
+    total = k if isinstance(model, LinearSVC) and k > 2 else total
     done, furthest, share = -1, 0.0, 0.0
 
     def follow(step: Progress) -> None:

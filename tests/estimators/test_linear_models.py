@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from minisvm import ConvergenceWarning, LinearSVC, LinearSVR, load, save, solve_qp
+from minisvm import ConvergenceWarning, LinearSVC, LinearSVR, cross_validate, load, save, solve_qp
 from minisvm.kernels.sparse import as_dense
 
 from ..text import documents
@@ -183,3 +183,8 @@ def test_a_saved_model_is_the_same_model(model, rows, tmp_path):
     assert_array_equal(loaded.predict(X), model.predict(X))
     with pytest.raises(ValueError, match=type(model).__name__):
         save(model, tmp_path / "model", libsvm=True)
+
+
+def test_both_cross_validate():
+    assert cross_validate(LinearSVC(), *blobs(3)).score > 0.85
+    assert cross_validate(LinearSVR(), *table(LinearSVR, 200), scoring="r2").score > 0.7
