@@ -29,6 +29,8 @@ MOST_STRAYS = 0.05  # Of a class.
 MOST_WORK = 1e10  # Rows times support vectors: about half a minute's fit on a narrow table.
 COLUMNS_PER_EXP = 50  # A product of this many columns takes as long as the rest of a kernel value.
 BASIS = 1000
+MOST_HELD = 50_000_000  # Kernel values: 400 MB.
+LEAST_BASIS = 100
 
 
 def stray_rows(sample: Sample) -> np.ndarray:
@@ -96,7 +98,11 @@ def search_sample(sample: Sample, score: Score, random_state: Any) -> Sample:
 def basis_size(model: Estimator, sample: Sample, folds: list[Fold]) -> Params:
     """`max_basis`, if the search's share of support vectors foretells a slow exact fit."""
     params = model.get_params()
-    if params.get("max_basis", 0) is not None or sample.kernel in ("linear", "precomputed"):
+    definite = sample.kernel == "rbf" or (sample.kernel == "poly" and params["coef0"] >= 0)
+    if "ridge" in params and sample.kernel != "linear":  # A Twin model holds K(rows, basis) whole.
+        most = max(MOST_HELD // len(sample), LEAST_BASIS)
+        return {"max_basis": most} if most < (params["max_basis"] or len(sample)) else {}
+    if params.get("max_basis", 0) is not None or not definite or np.isinf(params.get("C", 1)):
         return {}
     columns = len(sample.X.columns) if isinstance(sample.X, Table) else sample.X.shape[1]
     support = len(sample) * np.mean([fold.support for fold in folds])

@@ -18,7 +18,7 @@ import numpy as np
 
 from ..estimators.base import Estimator
 from ..estimators.checks import check_params, whole
-from .grids import in_target_units
+from .grids import in_target_units, powers, target_spread
 from .sample import Sample
 from .scoring import SCORES, Score, find_score
 from .sizes import basis_size, hold_out, search_sample, stray_rows
@@ -125,6 +125,10 @@ def preparation(model: Estimator, sample: Sample, score: Score) -> Params:
     by_class = score in (SCORES[name] for name in BY_CLASS)
     if by_class and params.get("class_weight", {}) is None:
         settings["class_weight"] = "balanced"
+    if sample.classes is None and params.get("intercept_scaling") == 1:
+        # The intercept is penalised, which must not keep it from targets that lie far from 0.
+        distance = abs(np.median(sample.y)) / target_spread(sample)
+        settings["intercept_scaling"] = powers(max(distance, 1), 0, 0)[0]
     return settings
 
 

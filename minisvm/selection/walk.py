@@ -23,7 +23,7 @@ from .verdict import SURE, judge, stands_out
 Place = tuple[int, ...]  # The steps taken along each axis.
 Run = Callable[[Study, list[Params]], list[Outcome]]
 LEAST_GAIN = 0.001  # A step that gains less is noise. For an error, it is a share of the error.
-FAR_GAMMAS = (4, 5, 6)  # Steps up at which to look for a pattern too fine to show nearer by.
+FAR_STEPS = (4, 5, 6)  # Where to look for a pattern that is too fine to show nearer by.
 FINALISTS = 2  # Of a round's new places, the most that are tried on every fold.
 # The start is a step down the valley from the defaults. Scores on few rows often tie, and the
 # smoother model is then the better one.
@@ -92,8 +92,10 @@ class Walk:
         """Walk until no step gains. On a plateau where nothing is learned, look farther afield."""
         moves = list(np.eye(len(self.axes), dtype=int))
         far = []
+        if self.axes and self.axes[0].names == ["nu"]:  # A rare class makes a large nu infeasible.
+            far += [steps * moves[0] for steps in FAR_STEPS]
         if self.axes and self.axes[-1].names == ["gamma"]:
-            far = [steps * moves[-1] for steps in FAR_GAMMAS]
+            far += [steps * moves[-1] for steps in FAR_STEPS]
             moves += [moves[0] - moves[-1]] if len(moves) > 1 else []
         moves = [sign * move for move in moves for sign in (-1, 1)]
         far += [2 * move for move in moves]

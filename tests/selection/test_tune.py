@@ -29,7 +29,7 @@ def disc(n, seed=0, share=0.5):
 def test_every_model_is_tuned_in_the_users_units(Model):
     X = np.random.default_rng(0).normal(size=(400, 3))
     f = X @ [1, -2, 0.5]
-    y = f > 0.5 if Model.__name__.endswith("C") else 1e5 * f + 3e7
+    y = f > 0.5 if Model.__name__.endswith("C") else 1e5 * f + 3e10
     X, model = X * [1e-3, 1, 1e4] + [0, 50, 0], Model()
     result = tune(model, X[:150], y[:150])
     assert result.best_model.score(X[150:], y[150:]) > 0.93
@@ -171,6 +171,23 @@ def test_a_large_table_is_searched_on_a_sample_that_keeps_the_rare_class(monkeyp
     result = tune(SVC(), X, y)
     assert result.search_rows < 250 and result.best_model.shape_fit_[0] == 4000
     assert result.held_out.score > 0.9
+
+
+@pytest.mark.parametrize(
+    ("model", "limit", "basis"),
+    [
+        (SVC(), "MOST_WORK", 20),
+        (SVC(kernel="sigmoid"), "MOST_WORK", None),
+        (SVC(max_basis=30), "MOST_WORK", 30),
+        (SVC(), "MOST_HELD", None),
+        (minisvm.TwinSVC(kernel="rbf"), "MOST_HELD", 100),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:the best model is no better")
+def test_a_fit_that_would_be_slow_gets_a_basis_if_it_can_have_one(monkeypatch, model, limit, basis):
+    monkeypatch.setattr(sizes, limit, 1000)
+    monkeypatch.setattr(sizes, "BASIS", 20)
+    assert tune(model, *disc(200), cv=2).best_model.max_basis == basis
 
 
 @pytest.mark.parametrize(
