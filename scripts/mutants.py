@@ -1,4 +1,4 @@
-"""Plant small faults in the solvers, one at a time, and count those that the tests catch.
+"""Plant small faults in the core, one at a time, and count those that the tests catch.
 
 The tests run once on a copy of the project, to learn which of them call each function. Each mutant
 then gets a forked process, in which its function has the faulty code, and meets those tests, the
@@ -29,9 +29,9 @@ from typing import Any, NamedTuple
 import pytest
 from hypothesis import Phase, settings
 
-SOLVERS = "smo active_set blocks opening pivots newton newton_step newton_rows shrinking "
-SOLVERS += "cache problem solve"
-TARGETS = [f"qp/{name}.py" for name in [*SOLVERS.split(), "certificate"]] + ["formulations/*.py"]
+CORE = ["qp", "kernels", "formulations", "estimators"]  # Without their `fast` folders.
+TESTS = ["tests/qp", "tests/kernels", "tests/estimators", "tests/peers/test_habits.py"]
+TESTS += ["tests/formats/test_model_file.py", "tests/peers/test_sklearn_tools.py"]
 
 PAIRS = "Add Sub, Mult Div, And Or, BitAnd BitOr, Eq NotEq, Is IsNot, min max, argmin argmax"
 PAIRS += ", minimum maximum, any all, lower upper, zeros ones, Break Continue"
@@ -41,7 +41,7 @@ SWAPS |= {"FloorDiv": ["Mult"], "Pow": ["Mult"], "Mod": ["FloorDiv"]}
 
 # By exit code. Python itself exits with 1, so an error in this script cannot pass for a catch.
 FAILED, SURVIVED = 10, 11
-VERDICTS = {FAILED: "failed", -signal.SIGALRM: "timed out", SURVIVED: "survived"}
+VERDICTS = {FAILED: "failed", -signal.SIGPROF: "timed out", SURVIVED: "survived"}
 MAX_BYTES = 6 << 30  # A fault that allocates without end must fail a test, not the machine.
 
 
@@ -111,7 +111,7 @@ def mutants_of(path: Path) -> Iterator[Mutant]:
                 new = old[0][: node.col_offset] + text.encode() + old[-1][node.end_col_offset :]
                 count[node.lineno] += 1
                 yield Mutant(
-                    f"{path.name}:{node.lineno}:{count[node.lineno]}",
+                    f"{path.parent.name}/{path.name}:{node.lineno}:{count[node.lineno]}",
                     (str(path), start, function.name),
                     b"".join([*above, new, *below]),
                     b"".join([*(b"-" + line for line in old), b"+", new]).decode(),
@@ -132,7 +132,8 @@ def codes(code: CodeType) -> Iterator[CodeType]:
 class Trial:
     """A pytest plugin that takes over the running of the tests."""
 
-    def __init__(self, mutants: list[Mutant]) -> None:
+    def __init__(self, mutants: list[Mutant], jobs: int, slowest: float) -> None:
+        self.jobs, self.slowest = jobs, slowest
         self.mutants, self.verdicts = mutants, {}
         self.callers, self.seconds, self.planted = defaultdict(list), {}, None
 
@@ -158,7 +159,7 @@ class Trial:
         gc.freeze()  # Or each fork's first collection would copy all of the memory.
         waiting, running = self.mutants[::-1], {}
         while waiting or running:
-            while waiting and len(running) < (os.cpu_count() or 1):
+            while waiting and len(running) < self.jobs:
                 fork = multiprocessing.get_context("fork").Process
                 process = fork(target=self.try_out, args=(waiting[-1],))
                 process.start()
@@ -169,12 +170,12 @@ class Trial:
 
     def watch(self, test: pytest.Item) -> None:
         """Run a test on the sound code, and note its time and the functions that it calls."""
-        called, start = set(), time.perf_counter()
+        called, start = set(), time.process_time()
         sys.settrace(lambda frame, *_: called.add(place(frame.f_code)))
         test.ihook.pytest_runtest_protocol(item=test, nextitem=None)
         sys.settrace(None)
-        self.seconds[test] = time.perf_counter() - start
-        for function in called:
+        self.seconds[test] = time.process_time() - start
+        for function in called if self.seconds[test] <= self.slowest else ():
             self.callers[function].append(test)
 
     def try_out(self, mutant: Mutant) -> None:
@@ -183,7 +184,8 @@ class Trial:
         faulty = next(code for code in codes(module) if place(code) == mutant.function)
         self.functions[mutant.function].__code__, self.planted = faulty, mutant
         for test in sorted(self.callers[mutant.function], key=self.seconds.get):
-            signal.alarm(3 + int(10 * self.seconds[test]))
+            # The processor's time, so that a busy machine cannot pass for a fault.
+            signal.setitimer(signal.ITIMER_PROF, 3 + 10 * self.seconds[test])
             test.ihook.pytest_runtest_protocol(item=test, nextitem=None)
         os._exit(SURVIVED)
 
@@ -206,10 +208,10 @@ def print_scores(verdicts: dict[str, str]) -> None:
     for name, verdict in sorted(verdicts.items()):
         rows[name.split(":")[0]][verdict] += 1
     rows["all"] = Counter(verdicts.values())
-    print(f"\n{'':16}", *(f"{kind:>9}" for kind in [*VERDICTS.values(), "caught"]))
+    print(f"\n{'':32}", *(f"{kind:>9}" for kind in [*VERDICTS.values(), "caught"]))
     for file, row in rows.items():
         score = 1 - row["survived"] / sum(row.values())
-        print(f"{file:16}", *(f"{row[kind]:9}" for kind in VERDICTS.values()), f"{score:9.0%}")
+        print(f"{file:32}", *(f"{row[kind]:9}" for kind in VERDICTS.values()), f"{score:9.0%}")
 
 
 def main() -> None:
@@ -217,8 +219,12 @@ def main() -> None:
     parser.add_argument("size", nargs="?", default="100", help="of the sample, or 'all'")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--skip", type=int, default=0, help="so many, for a separate sample")
-    parser.add_argument("--only", nargs="+", default=[], help="smo.py, smo.py:49 or smo.py:49:1")
-    parser.add_argument("--tests", nargs="+", default=["tests/qp", "tests/estimators"])
+    parser.add_argument("--only", nargs="+", default=[], help="qp/smo.py, qp/smo.py:49 or ...:49:1")
+    parser.add_argument("--tests", nargs="+", default=TESTS)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
+    parser.add_argument(
+        "--slowest", type=float, default=1.0, help="seconds: leave out slower tests"
+    )
     args = parser.parse_args()
     if args.size != "all" and not args.size.isdecimal():
         parser.error(f"size must be a whole number or 'all', got {args.size!r}")
@@ -229,7 +235,7 @@ def main() -> None:
             shutil.copytree(source / name, root / name, ignore=shutil.ignore_patterns("*.pyc"))
         shutil.copy(source / "pyproject.toml", root)
         os.chdir(root)
-        paths = [path for target in TARGETS for path in sorted((root / "minisvm").glob(target))]
+        paths = [path for name in CORE for path in sorted((root / "minisvm" / name).glob("*.py"))]
         every = [mutant for path in paths for mutant in mutants_of(path)]
         random.Random(args.seed).shuffle(every)
         prefixes = tuple(f"{name}:" for name in args.only) or ""
@@ -239,7 +245,9 @@ def main() -> None:
             parser.error("no mutant is chosen")
         print(f"Trying {len(chosen)} of {len(every)} mutants", flush=True)
         quiet = ["-p", "no:terminal", "-o", "addopts=", "--capture=sys", "--assert=plain"]
-        if status := pytest.main([*quiet, *args.tests], [trial := Trial(chosen)]):
+        if status := pytest.main(
+            [*quiet, *args.tests], [trial := Trial(chosen, args.jobs, args.slowest)]
+        ):
             sys.exit(f"pytest ended with {status!r}")
         print_scores(trial.verdicts)
 

@@ -12,9 +12,12 @@ from ..kernels.monomials import monomial_count, monomials, principal_axes
 from ..kernels.sparse import Rows, SparseRows, as_dense, dense_unless_wide, take_columns
 
 FEW_MONOMIALS = 256  # So few are quicker than the kernel, whatever the data.
-MOST_MONOMIALS = 2000  # A solver on w has a linear system of this size at every step.
-MOST_ENTRIES = 2**28  # Of phi(X): 2 GiB.
+MANY_MONOMIALS = 2000  # A solver on w has a linear system of this size at every step.
+MOST_AXES = 4000  # Monomials or rows, whichever are fewer.
+MOST_MONOMIALS = 100_000
+MOST_ENTRIES = 2**27  # Of phi(X): 1 GiB.
 LARGE_BASE = 5  # A typical gamma a.a + coef0 above this shows rows far from the origin.
+LOSING_DIGITS = 1e8  # A typical kernel value that makes even very many monomials worth their cost.
 
 
 class Features(NamedTuple):
@@ -59,7 +62,9 @@ def wants_monomials(kernel: Kernel, X: Rows) -> bool:
     if kernel.kind != "poly" or kernel.coef0 < 0 or isinstance(X, SparseRows):
         return False
     count = monomial_count(kernel, X.shape[1])
-    if not (0 < kernel.degree <= 20 and count <= min(MOST_MONOMIALS, MOST_ENTRIES // len(X))):
+    too_many = count > min(MOST_MONOMIALS, MOST_ENTRIES // len(X)) or min(count, len(X)) > MOST_AXES
+    if too_many or not 0 < kernel.degree <= 20:
         return False
     diagonal = gram(kernel, X, plain=False).diagonal  # This also refuses values that overflow.
-    return count <= FEW_MONOMIALS or np.median(diagonal) > LARGE_BASE**kernel.degree
+    large = LARGE_BASE**kernel.degree if count <= MANY_MONOMIALS else LOSING_DIGITS
+    return count <= FEW_MONOMIALS or np.median(diagonal) > large

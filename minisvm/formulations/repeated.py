@@ -13,7 +13,7 @@ def twice(K: Matrix) -> Matrix:
     """[[K, K], [K, K]]."""
     row = np.tile(np.arange(len(K.diagonal)), 2)
     narrow = K.factor is not None and K.factor.shape[1] <= max(len(K.factor), NARROW)
-    if narrow or K.is_view:
+    if narrow or K.is_view or K.is_graded():
         return K.take(row)
     return Repeated(K, row)
 

@@ -10,6 +10,7 @@ import numpy as np
 from .lazy import lazy
 
 EPS = float(np.finfo(float).eps)
+GRADED = 1e8  # A ratio of squares that costs half of the digits.
 
 
 def relative_error(terms: int | np.integer) -> float:
@@ -54,6 +55,13 @@ class Matrix(ABC):
     def favours_products(self) -> bool:
         """Whether a solver does best with products Qx alone, as on the sparse rows of text."""
         return False
+
+    def is_graded(self) -> bool:
+        """Whether it has a factor whose small columns are lost in ZZ', beside its large ones."""
+        if self.factor is None:
+            return False
+        squares = np.einsum("ij,ij->j", self.factor, self.factor)
+        return bool(squares.any() and squares.max() > GRADED * np.median(squares[squares > 0]))
 
     def rough(self) -> Matrix:
         """A faster, less precise copy. It may guide a search, but never a certificate."""

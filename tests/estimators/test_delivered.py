@@ -92,9 +92,9 @@ def years(n=1000, extra=0):
 
 
 @pytest.mark.parametrize("Model", [SVC, NuSVC, SVR, NuSVR, TwinSVC, TwinSVR])
-@pytest.mark.parametrize(("extra", "coef0"), [(0, 0), (0, 1), (6, 0)])
+@pytest.mark.parametrize(("extra", "coef0"), [(0, 0), (0, 1), (6, 0), (22, 0)])
 def test_a_polynomial_kernel_solves_on_a_column_of_years(Model, extra, coef0):
-    A, y = years(300 if extra else 1000, extra)
+    A, y = years({0: 1000, 6: 300, 22: 100}[extra], extra)
     model = assert_proved(Model(kernel="poly", coef0=coef0), A, y)
     assert model.score(A, y) > (0.85 if model.task == "classifier" else 0.4)
 
@@ -118,6 +118,14 @@ def test_timestamps_are_a_column_like_any_other(Model, kernel, unit):
     y = ((days - 180) / 50 + other + g.normal(size=300) > 0) * 1
     model = assert_proved(Model(kernel=kernel), X, y)
     assert model.score(X, y) > (0.75 if model.task == "classifier" else 0.3)
+
+
+@pytest.mark.parametrize("Model", [SVC, NuSVC, SVR, NuSVR])
+def test_a_timestamp_among_more_columns_than_rows(Model):
+    X = G(0).normal(size=(40, 2100))
+    y = (X[:, 0] + X[:, 1] > 0) * 1
+    X[:, 0] = 1.7e9 + 1e7 * X[:, 0]
+    assert assert_proved(Model(kernel="linear"), X, y).score(X, y) > 0.9
 
 
 @pytest.mark.parametrize("Model", MODELS)

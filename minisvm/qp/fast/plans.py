@@ -20,6 +20,7 @@ from .blocks import blocks, pairs_and_faces
 from .cache import BlockCache
 from .gradient import projected_gradient, suits
 from .newton import newton
+from .newton_span import MOST_AXES, NewtonInSpan
 from .opening import opening
 from .products import SharedFactor, shared
 from .selection import tuned_smo
@@ -48,6 +49,12 @@ class Planner(Method):
         self.factored = self.columns <= max(self.n, WIDEST_FACTOR)
         if self.solver == "newton":
             check_dense_size("newton", int(self.columns) if self.factored else self.n)
+        self.span: NewtonInSpan | None = None
+        wide = self.columns > WIDEST_FACTOR and min(self.columns, self.n) <= MOST_AXES
+        if wide and options.solver in ("auto", "newton") and qp.Q.is_graded():
+            self.solver = "newton"  # Dear as it is here, no other solver sees the small columns.
+            if self.columns > self.n and qp.Q.factor is not None:
+                self.span = NewtonInSpan(qp.Q.factor)
         self.attempts = 0
         self.anchor: Point | None = None  # The last point whose gradient came from nothing.
         self.w: np.ndarray | None = None  # Where Newton left off.
@@ -69,7 +76,7 @@ class Planner(Method):
         Its rounding error is no greater than that of a product with x.
         """
         qp, anchor = self.qp, self.anchor
-        self.w = w if self.factored else None
+        self.w = w if self.factored or self.span else None
         x = qp.make_feasible(x)
         if anchor is not None and anchor.w is None:
             step = x - anchor.x
@@ -124,6 +131,8 @@ class Planner(Method):
 
     def for_newton(self) -> Plan:
         qp, n, d, first = self.qp, self.n, self.columns, self.attempts == 1
+        if self.span:
+            return Plan(self.span, qp.Q, period=1, patience=15)
         if not self.factored and not first:  # A factor made from Q lacks its last digits.
             return Plan(active_set, self.matrix(), period=1, patience=50 + n)
         if not self.factored:
