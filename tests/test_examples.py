@@ -48,8 +48,14 @@ def test_three_rows_hold_the_widest_margin():
 )
 def test_twin_svm_and_svm_reach_their_accuracies(twin_svm, name, scores):
     X, y = twin_svm.data_sets()[name]
-    models = [kind(kernel).fit(X, y) for kernel in ("linear", "rbf") for kind in (SVC, TwinSVC)]
-    assert [round(100 * model.score(X, y), 2) for model in models] == scores
+    models = [twin_svm.textbook(kind, k) for k in ("linear", "rbf") for kind in (SVC, TwinSVC)]
+    assert [round(100 * model.fit(X, y).score(X, y), 2) for model in models] == scores
+
+
+def test_twin_planes_win_on_crossed_planes(twin_svm):
+    X, y = twin_svm.crossed_planes()
+    svc, twin = (model.fit(X, y).score(X, y) for model in twin_svm.crossed_models().values())
+    assert (svc, twin) == (0.74, 0.975)
 
 
 def test_the_twin_dual_by_hand_gives_the_estimators_planes(twin_svm):

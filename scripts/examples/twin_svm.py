@@ -24,6 +24,33 @@ def data_sets() -> dict[str, Data]:
     }
 
 
+def textbook(kind: type[SVC | TwinSVC], kernel: str) -> SVC | TwinSVC:
+    """The paper's linear Twin SVM has no ridge."""
+    return TwinSVC(ridge=0) if (kind, kernel) == (TwinSVC, "linear") else kind(kernel=kernel)
+
+
+def crossed_planes() -> Data:
+    """Each class lies along a line, and the lines cross."""
+    random, y = np.random.RandomState(0), np.arange(200) % 2
+    t = random.uniform(-2, 3, 200)
+    return np.column_stack([t, t * (1 - 2 * y)]) + 0.1 * random.randn(200, 2), y
+
+
+def crossed_models() -> dict[str, SVC | TwinSVC]:
+    return {"SVC": SVC(kernel="linear"), "TwinSVC": TwinSVC(c1=0.01, c2=0.01, rule="distance")}
+
+
+def draw_crossed_planes(path: Path) -> None:
+    X, y = crossed_planes()
+    figure, axes = panels(1, 2, 4.2, 3.8)
+    for ax, (name, model) in zip(axes, crossed_models().items()):
+        title = f"{name}, crossed planes: {model.fit(X, y).score(X, y):.2%}"
+        print(title)
+        plot.decision_boundary(model, X, y, ax).set(title=title)
+    one_legend(figure, 4)
+    save(figure, path, dpi=74)
+
+
 def plane(own: np.ndarray, other: np.ndarray, c: float) -> np.ndarray:
     """u = (w, b) that minimises |Hu|^2 / 2 + c sum(max(0, 1 + Gu)), from the multipliers."""
     H, G = (np.column_stack([X, np.ones(len(X))]) for X in (own, other))
@@ -43,7 +70,7 @@ def main(pictures: Path, data: Path | None) -> None:
         figure, axes = panels(2, 3, 3.7, 3.3)
         for column, (name, (X, y)) in zip(axes.T, sets.items()):
             for ax, kind in zip(column, (SVC, TwinSVC)):
-                model = kind(kernel=kernel).fit(X, y)
+                model = textbook(kind, kernel).fit(X, y)
                 title = f"{kind.__name__}, {name}: {model.score(X, y):.2%}"
                 print(f"{kernel:7}{title:30} new points: {model.predict(new)}")
                 plot.decision_boundary(model, X, y, ax).set(title=title, xlabel="", ylabel="")
@@ -54,6 +81,7 @@ def main(pictures: Path, data: Path | None) -> None:
         one_legend(figure, 4)
         save(figure, pictures / f"twin_svm_{kernel}.png", dpi=74)
 
+    draw_crossed_planes(pictures / "twin_svm_crossed.png")
     X, y = sets["overlapping"]
     twin = TwinSVC(ridge=0, tol=1e-9).fit(X, y)
     by_hand, fitted = planes_by_hand(X, y), np.column_stack([twin.coef_, twin.intercept_])

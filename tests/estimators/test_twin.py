@@ -143,7 +143,7 @@ def test_the_multipliers_of_a_kernel_model_give_its_planes(k):
 
 def test_twin_planes_follow_two_crossed_lines_which_no_single_plane_can_part():
     g, y = np.random.default_rng(0), np.arange(200) % 2
-    t = g.uniform(-3, 3, 200)
+    t = g.uniform(-2, 3, 200)
     X = np.c_[t, t * (1 - 2 * y)] + 0.05 * g.normal(size=(200, 2))
     assert TwinSVC(c1=0.01, c2=0.01, ridge=0, rule="distance").fit(X, y).score(X, y) > 0.95
     assert SVC(kernel="linear").fit(X, y).score(X, y) < 0.8
