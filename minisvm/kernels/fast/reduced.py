@@ -16,7 +16,6 @@ from ...qp.arrays import cut
 from ...qp.fast.cholesky import Cholesky
 from ...qp.fast.products import SharedFactor
 from ...qp.fast.streamed import Streamed
-from ...qp.linalg import invert_lower
 from ...qp.matrices import Dense, Factor, relative_error
 from .gram import Gram
 from .lifting import Lifted
@@ -40,7 +39,7 @@ class Span:
             cholesky.add(int(left.argmax()))
         kept = cholesky.pivots
         self.rows = rows[kept]
-        self.R = invert_lower(np.tril(cholesky.L[:, kept].T))
+        self.R = cholesky.inverse()
         self.basis = Basis(K.lifted[self.rows])
         # No entry of z(x), nor any term in it, exceeds this times the norm of x.
         self.reach = np.abs(self.R) @ K.norms[self.rows]

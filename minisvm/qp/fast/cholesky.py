@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..linalg import invert_lower
 from ..matrices import Matrix
 
 
@@ -23,6 +24,10 @@ class Cholesky:
     def L(self) -> np.ndarray:
         """A row for each pivot."""
         return self.store[: len(self.pivots)]
+
+    def inverse(self) -> np.ndarray:
+        """R, such that R Q[pivots] is L."""
+        return invert_lower(np.tril(self.L[:, self.pivots].T))
 
     def is_full(self) -> bool:
         return len(self.pivots) == len(self.store)

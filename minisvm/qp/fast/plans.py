@@ -19,6 +19,7 @@ from ..ridged import without_ridge
 from .blocks import blocks, pairs_and_faces
 from .cache import BlockCache
 from .gradient import projected_gradient, suits
+from .low_rank import affordable_rank, with_leap
 from .newton import newton
 from .newton_span import MOST_AXES, NewtonInSpan
 from .opening import opening
@@ -127,6 +128,9 @@ class Planner(Method):
             Q = BlockCache(Q, cache_buffer(Q, self.options.cache_size))
         elif Q.cost > 0 and n * (Q.cost + 200) < CHEAP_ROW:
             solver = partial(opening, solver, FEW)
+        first = self.attempts == 1 and self.options.solver == "auto"
+        if first and (rank := affordable_rank(self.qp, self.options.cache_size)):
+            solver = partial(with_leap, self.qp.Q, rank, solver)
         return Plan(aiming(solver, least=noise), Q, period=2, patience=50 + n // 100)
 
     def for_newton(self) -> Plan:
