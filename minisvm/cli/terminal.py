@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from time import monotonic
 from typing import Any
 from warnings import warn
@@ -77,9 +77,6 @@ def blame(path: str, lines: np.ndarray) -> Iterator[None]:
 @contextmanager
 def progress_bar(args: Namespace, doing: str) -> Iterator[Callable[..., None] | None]:
     """A function of (done, total[, doing]) that draws the bar; None if no one is watching."""
-    if args.quiet or not sys.stderr.isatty():
-        yield None
-        return
     due, line = monotonic() + PATIENCE, ""
 
     def draw(done: float, total: float, doing: str = doing) -> None:
@@ -90,11 +87,23 @@ def progress_bar(args: Namespace, doing: str) -> Iterator[Callable[..., None] | 
             line = f"{doing} [{'#' * int(30 * share):.<30}] {share:4.0%}".ljust(len(line))
             print("\r" + line, end="", file=sys.stderr, flush=True)
 
-    try:
-        yield draw
-    finally:
+    def wipe() -> None:
         if line:
             print("\r" + " " * len(line), end="\r", file=sys.stderr, flush=True)
+
+    def allows(notice: object) -> bool:
+        """A long fit logs a line now and then."""
+        wipe()
+        return not args.quiet
+
+    with ExitStack() as ending:
+        ending.callback(wipe)
+        with suppress(ImportError):  # It needs threads, which a Python may lack.
+            from logging import getLogger
+
+            getLogger("minisvm").addFilter(allows)
+            ending.callback(getLogger("minisvm").removeFilter, allows)
+        yield None if args.quiet or not sys.stderr.isatty() else draw
 
 
 def aligned(rows: list[list[str]]) -> list[str]:

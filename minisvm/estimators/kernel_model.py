@@ -84,11 +84,13 @@ class KernelModel(Estimator):
     def fit_prepared(
         self: Self, data: TrainingSet, callback: Callback | None = None, quiet: bool = False
     ) -> Self:
-        """The second half of `fit`. If `quiet`, a solve that falls short gives no warning."""
+        """The second half of `fit`. If `quiet`, a long or failed solve says nothing."""
         earlier = getattr(self, "_warm_starts", ()) if self.warm_start else ()
         n, d = data.shape
         with nullcontext() if data.plain else threads(work=n * n * (d + 2)):
             data = self.on_basis(data)
+            if fast is not None and not quiet:
+                callback = fast.with_notice(self, data, callback)
             solve = Solving(data, self.options(callback), earlier)
             fitted = self.train(data, solve)
         certificates = tuple(as_delivered(each, self.tol) for each in fitted.certificates)

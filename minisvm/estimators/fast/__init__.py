@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .distinct import Distinct
+from .notice import with_notice
 from .prediction import TiledDecision
 from .rest import rest_starts
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from ..kernel_model import KernelModel
     from ..training import TrainingSet
 
-__all__ = ["Distinct", "TiledDecision", "reduced_set", "rest_starts"]
+__all__ = ["Distinct", "TiledDecision", "reduced_set", "rest_starts", "with_notice"]
 
 
 def reduced_set(model: KernelModel, data: TrainingSet, size: int) -> TrainingSet:
