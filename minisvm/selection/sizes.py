@@ -28,9 +28,11 @@ STRAY_DISTANCE = 3  # if they lie this many times the range of the others beyond
 MOST_STRAYS = 0.05  # Of a class.
 MOST_WORK = 1e10  # Rows times support vectors: about half a minute's fit on a narrow table.
 COLUMNS_PER_EXP = 50  # A product of this many columns takes as long as the rest of a kernel value.
-BASIS = 1000
-MOST_HELD = 50_000_000  # Kernel values: 400 MB.
-LEAST_BASIS = 100
+BASIS_WORK = 1.5e8  # Rows times basis rows: about as long a fit, for two classes.
+BASIS_RANGE = 250, 1000  # Fewer rows cost accuracy, and more gain little.
+MOST_HELD = 50_000_000  # Kernel values that a Twin model may hold: 400 MB.
+LEAST_TWIN_BASIS = 100
+SCORING_ROWS = 50_000  # With a basis, more rows than this hardly change a model's score.
 
 
 def stray_rows(sample: Sample) -> np.ndarray:
@@ -100,11 +102,22 @@ def basis_size(model: Estimator, sample: Sample, folds: list[Fold]) -> Params:
     params = model.get_params()
     definite = sample.kernel == "rbf" or (sample.kernel == "poly" and params["coef0"] >= 0)
     if "ridge" in params and sample.kernel != "linear":  # A Twin model holds K(rows, basis) whole.
-        most = max(MOST_HELD // len(sample), LEAST_BASIS)
+        most = max(MOST_HELD // len(sample), LEAST_TWIN_BASIS)
         return {"max_basis": most} if most < (params["max_basis"] or len(sample)) else {}
     if params.get("max_basis", 0) is not None or not definite or np.isinf(params.get("C", 1)):
         return {}
     columns = len(sample.X.columns) if isinstance(sample.X, Table) else sample.X.shape[1]
     support = len(sample) * np.mean([fold.support for fold in folds])
     work = len(sample) * support * (1 + min(columns, 1000) / COLUMNS_PER_EXP)
-    return {"max_basis": BASIS} if work > MOST_WORK else {}
+    if work <= MOST_WORK:
+        return {}
+    pairs_of_a_row = max(sample.strata.max(), 1)
+    return {"max_basis": int(np.clip(BASIS_WORK / len(sample) / pairs_of_a_row, *BASIS_RANGE))}
+
+
+def scoring_rows(sample: Sample, train: np.ndarray, random_state: Any) -> np.ndarray:
+    """Rows for the fit that is scored, where one on all of `train` would double a long wait."""
+    parts = max(len(train) // SCORING_ROWS, 1)
+    strata = sample.strata[train]
+    rare = np.bincount(strata)[strata] < parts  # So that no class is lost.
+    return train[rare | (assign_folds(strata, parts, random_state) == 0)]

@@ -21,7 +21,7 @@ from ..estimators.checks import check_params, whole
 from .grids import in_target_units, powers, target_spread
 from .sample import Sample
 from .scoring import SCORES, Score, find_score
-from .sizes import basis_size, hold_out, search_sample, stray_rows
+from .sizes import basis_size, hold_out, scoring_rows, search_sample, stray_rows
 from .study import Fold, Outcome, Params, Study, suited, warn_if_short
 from .verdict import SURE, Verdict, judge, warn_if_no_better
 from .walk import Walk, axes_of
@@ -99,8 +99,10 @@ def tune(
     walk.finish()
     warn_if_short([walk.outcomes[walk.place]])
     chosen = walk.params(walk.place)
-    if "max_basis" not in fixed:
-        chosen.update(basis_size(model, sample, accepted(walk.outcomes[walk.place])))
+    basis = basis_size(model, sample, accepted(walk.outcomes[walk.place]))
+    if basis and "max_basis" not in fixed:
+        chosen.update(basis)
+        train = scoring_rows(sample, train, random_state)
     model = model.clone(**chosen)
 
     tell("scoring", 0, 1)

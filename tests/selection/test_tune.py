@@ -186,7 +186,8 @@ def test_a_large_table_is_searched_on_a_sample_that_keeps_the_rare_class(monkeyp
 @pytest.mark.filterwarnings("ignore:the best model is no better")
 def test_a_fit_that_would_be_slow_gets_a_basis_if_it_can_have_one(monkeypatch, model, limit, basis):
     monkeypatch.setattr(sizes, limit, 1000)
-    monkeypatch.setattr(sizes, "BASIS", 20)
+    monkeypatch.setattr(sizes, "BASIS_RANGE", (20, 20))
+    monkeypatch.setattr(sizes, "SCORING_ROWS", 70)
     assert tune(model, *disc(200), cv=2).best_model.max_basis == basis
 
 
