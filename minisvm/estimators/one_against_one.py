@@ -18,6 +18,7 @@ from .kernel_model import KernelModel
 from .pairs import pair_values, pairs
 from .planes import planes_are_too_large
 from .probability import calibrate
+from .shortcuts import fast
 from .solving import Solving
 from .training import TrainingSet
 
@@ -65,6 +66,9 @@ class OneAgainstOne(Classifier, KernelModel):
         return one_machine_a_pair and classes is not None and planes_are_too_large(X, len(classes))
 
     def train(self, data: TrainingSet, solve: Solving) -> Fitted:
+        may_batch = fast is not None and not data.plain
+        if may_batch and (fitted := fast.pairs_together(self, data, solve)):
+            return fitted
         trained = ((pair, self.train_pair(data, pair, solve)) for pair in class_pairs(data))
         return self.gather(data, trained, solve)
 
