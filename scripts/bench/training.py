@@ -47,10 +47,13 @@ def scale_gamma(X: Any) -> float:
 
 def rbf(sets: list[tuple[str, int]] = TEN, title: str = "RBF, ten sets") -> Iterator[Row]:
     for name, C in sets:
-        X, y = two_classes(name)
-        yield (row := race(f"{title} / LIBSVM", name, (X, y), C=C))
-        if (taken := intelex_seconds(X, y, C)) is not None:
-            yield row._replace(job=f"{title} / intelex", theirs=taken)
+        yield from race_both(title, name, two_classes(name), C)
+
+
+def race_both(title: str, name: str, data: tuple[Any, np.ndarray], C: float) -> Iterator[Row]:
+    yield (row := race(f"{title} / LIBSVM", name, data, C=C))
+    if (taken := intelex_seconds(*data, C)) is not None:
+        yield row._replace(job=f"{title} / intelex", theirs=taken)
 
 
 def intelex_seconds(X: np.ndarray, y: np.ndarray, C: float) -> float | None:
@@ -63,6 +66,29 @@ def intelex_seconds(X: np.ndarray, y: np.ndarray, C: float) -> float | None:
 
 def held_back() -> Iterator[Row]:
     return rbf(HELD_BACK, "RBF, held-back sets")
+
+
+def large_c() -> Iterator[Row]:
+    """Few columns and a large C, where SMO needs most steps. No constant was tuned on these."""
+    title = "RBF, few columns and C=30"
+    yield from race_both(title, "waves", waves(5000, 5), 30)
+    yield from race_both(title, "waves", waves(20_000, 4), 30)
+    yield from race_both(title, "shells", shells(5000, 6), 30)
+    yield from race_both(title, "cod-rna", two_classes("cod-rna", 5000), 30)
+
+
+def waves(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sign of a noisy sum of sines."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(rows, columns))
+    score = np.sin(X @ random.normal(size=(columns, 3))).sum(axis=1)
+    return X, (score + 0.3 * random.normal(size=rows) > 0).astype(int)
+
+
+def shells(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Two clouds with one centre, of which one is twice as wide."""
+    y = np.arange(rows) % 2
+    return np.random.default_rng(0).normal(size=(rows, columns)) * (1 + y[:, None]), y
 
 
 def family() -> Iterator[Row]:
