@@ -20,7 +20,7 @@ import numpy as np
 
 from ..qp.certificate import Status
 from ..qp.matrices import EPS, Factor
-from ..qp.problem import Problem
+from ..qp.problem import Point, Problem
 from ..qp.ridged import Ridged
 from ..qp.solve import Scale
 from .fallback import no_worse_than_constant
@@ -107,4 +107,19 @@ def plane(qp: Problem, solve: Solve, scale: Scale) -> Machine:
         result = no_worse_than_constant(result)
     w = np.asarray(result.point.w)[: -len(qp.p)]  # The rest belongs to the ridge.
     b = result.b[0] if qp.groups else 0.0
-    return Machine(np.empty(0), b, result.certificate, w=w.copy(), width=inverse_norm(w @ w))
+    certificate = result.certificate
+    if qp.groups and certificate.duality_gap is not None:
+        gap = certificate.duality_gap + intercept_gap(result.point, b)
+        certificate = certificate._replace(duality_gap=gap)
+    return Machine(np.empty(0), b, certificate, w=w.copy(), width=inverse_norm(w @ w))
+
+
+def intercept_gap(point: Point, b: float) -> float:
+    """What the delivered intercept, f at the origin, can add to the gap of the dual as posed."""
+    qp = point.qp
+    error = point.rounding_error()[0]  # On centred columns it is a difference of large terms.
+    room = (qp.upper - qp.lower)[1:]
+    slopes = abs(point.x[0]) + np.where(np.isinf(room), np.abs(point.x[1:]), room).sum()
+    # The bound on the origin's multiplier would cut its penalty short, far from the optimum.
+    penalty = (abs(point.grad[0] + b) + error) ** 2 / (2 * np.asarray(qp.least_curvature)[0])
+    return float(penalty + error * slopes)
