@@ -27,7 +27,7 @@ class SparseFactor(Factor):
         return self.Z[index].toarray()
 
     def combine(self, x: np.ndarray) -> np.ndarray:
-        used = np.flatnonzero(x)
+        used = np.flatnonzero(x != 0)
         return x[used] @ self.Z[used] if 3 * len(used) < len(x) else x @ self.Z
 
 

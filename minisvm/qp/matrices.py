@@ -144,7 +144,7 @@ class Factor(Matrix):
         w = self.combine(x)
         if estimate is None or np.linalg.norm(estimate - w) > self.primal_error(x):
             return w
-        used = np.flatnonzero(x)
+        used = np.flatnonzero(x != 0)
         error = relative_error(len(used)) * (np.abs(x[used]) @ abs(self.Z[used]))
         return estimate.clip(w - error, w + error)
 

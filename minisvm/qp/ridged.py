@@ -47,6 +47,9 @@ class Ridged(Factor):
         own = 4 * EPS * self.root * np.abs(w[self.columns :])
         return self.K.times_error(w[: self.columns]) + own
 
+    def is_graded(self) -> bool:
+        return self.K.is_graded()
+
     def is_flat(self, d: np.ndarray) -> bool:
         return not (self.ridge * d).any() and self.K.is_flat(d)
 
@@ -60,6 +63,11 @@ def factor_and_ridge(Q: Matrix) -> tuple[Factor, np.ndarray | float]:
     """The same, for a Q that is known to be a factor."""
     K, ridge = without_ridge(Q)
     return cast(Factor, K), ridge
+
+
+def with_ridge(K: Factor, ridge: np.ndarray | float) -> Factor:
+    """What `without_ridge` took apart."""
+    return Ridged(K, ridge) if isinstance(ridge, np.ndarray) else K
 
 
 def primal_point(Q: Matrix, w: np.ndarray, x: np.ndarray) -> np.ndarray:

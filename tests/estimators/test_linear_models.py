@@ -81,6 +81,15 @@ def test_the_plane_is_that_of_the_textbook_dual(Model, params, solver, intercept
     assert_certified(model, X, y, weight)
 
 
+def test_the_gap_covers_an_intercept_that_is_penalised_heavily():
+    X, y = documents()
+    y = y + np.sin(np.arange(len(y)))
+    model = LinearSVR(C=1e-4, intercept_scaling=0.01, tol=1e-2).fit(X, y)
+    (certificate,) = model.certificates_
+    value = primal(model, with_column(model, X), y, np.ones(len(y)), plane(model))
+    assert value + certificate.objective <= certificate.duality_gap
+
+
 @every_kind
 def test_sparse_rows_give_the_plane_of_the_same_rows_dense(Model, params):
     X, y = documents()
@@ -188,3 +197,13 @@ def test_a_saved_model_is_the_same_model(model, rows, tmp_path):
 def test_both_cross_validate():
     assert cross_validate(LinearSVC(), *blobs(3)).score > 0.85
     assert cross_validate(LinearSVR(), *table(LinearSVR, 200), scoring="r2").score > 0.7
+
+
+@every_kind
+@pytest.mark.parametrize("fit_intercept", [True, False])
+def test_a_timestamp_among_thousands_of_columns_reaches_the_optimum(Model, params, fit_intercept):
+    pytest.importorskip("minisvm.qp.fast")
+    X, y = table(Model, 40, d=2100)
+    X[:, 2] = 1.7e9 + 1e7 * X[:, 2]
+    model = Model(C=0.01, tol=1e-7, fit_intercept=fit_intercept, **params).fit(X, y)
+    assert_certified(model, X, y)

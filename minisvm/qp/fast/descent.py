@@ -103,7 +103,7 @@ class Descent:
             d[:, group] = project(u, h, down, up, -self.excess[:, k, None])
             grouped = group.stop
         loose = np.s_[:, grouped:]
-        d[loose] = np.minimum(np.maximum(d[loose], self.down[loose]), self.up[loose])
+        d[loose] = d[loose].clip(self.down[loose], self.up[loose])
         return d
 
     def length(self, d: np.ndarray, best: np.ndarray) -> np.ndarray:
@@ -146,7 +146,7 @@ def project(
     b = np.zeros((len(u), 1), u.dtype)
     low, high, shifted = b - np.inf, b + np.inf, u
     for _ in range(MOST_TRIES):
-        d = np.minimum(np.maximum(shifted, down), up)
+        d = shifted.clip(down, up)
         excess = d.sum(axis=1, keepdims=True) - total
         wrong = excess**2 > SLACK**2 * dot(d, d)
         if not wrong.any():

@@ -31,39 +31,49 @@ def suits(qp: Problem) -> bool:
     return qp.is_boxed() or bool(np.all(ridge))
 
 
-def projected_gradient(point: Point, tol: float) -> Steps:
-    """One step is one round."""
-    qp = point.qp
-    exact, ridge = without_ridge(qp.Q)
-    K = exact.rough()
-    ridge = ridge + np.zeros(len(qp.p))
-    t = 1.0
-    steps = MOST_STEPS
-    while (violation := kkt_violation(point)) > tol:
-        reduced = reduced_gradient(point)
-        down, up = qp.lower - point.x, qp.upper - point.x
-        # A working set that was done with at once was too small: the next round takes all.
-        index = working_set(reduced, down, up) if steps >= LOOK_EVERY else np.arange(len(up))
-        arrays = Stack(*(each[None, index] for each in (reduced, down, up, qp.Q.diagonal, ridge)))
-        with np.errstate(all="ignore"):  # An overflow is caught below.
-            descent = Descent(arrays, groups_within(qp, index), t)
+class ProjectedGradient:
+    """A solver, which gives up once it has taken so many steps of descent in all its attempts."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget = budget
+
+    def __call__(self, point: Point, tol: float) -> Steps:
+        """One step is one round."""
+        qp = point.qp
+        exact, ridge = without_ridge(qp.Q)
+        K = exact.rough()
+        ridge = ridge + np.zeros(len(qp.p))
+        t = 1.0
+        steps = MOST_STEPS
+        while self.budget > 0 and (violation := kkt_violation(point)) > tol:
+            # A working set that was done with at once was too small: the next round takes all.
+            index, stack = working_set(point, ridge, take_all=steps < LOOK_EVERY)
             part = K if len(index) == len(ridge) else K.take(index)
-            steps = descend(descent, part, max(violation / FALL, 0.95 * tol))
-            x = point.x.copy()
-            x[index] = descent.arrival(0, x[index], qp.lower[index], qp.upper[index])
-            x = with_exact_sums(qp, x)
-            change = K @ (x - point.x) + ridge * (x - point.x)
-        if not (change.any() and np.isfinite(change).all()):
-            return
-        t = descent.t.item()
-        point.x[:] = x
-        point.grad += change
-        yield point
+            with np.errstate(all="ignore"):  # An overflow is caught below.
+                descent = Descent(stack, groups_within(qp, index), t)
+                steps = descend(descent, part, max(violation / FALL, 0.95 * tol))
+                x = point.x.copy()
+                x[index] = descent.arrival(0, x[index], qp.lower[index], qp.upper[index])
+                x = with_exact_sums(qp, x)
+                change = K @ (x - point.x) + ridge * (x - point.x)
+            if not (change.any() and np.isfinite(change).all()):
+                return
+            self.budget -= steps
+            t = descent.t.item()
+            point.x[:] = x
+            point.grad += change
+            yield point
 
 
-def working_set(reduced: np.ndarray, down: np.ndarray, up: np.ndarray) -> np.ndarray:
+def working_set(point: Point, ridge: np.ndarray, take_all: bool) -> tuple[np.ndarray, Stack]:
+    """The variables for a round, and their problem as a stack of one."""
+    qp = point.qp
+    reduced = reduced_gradient(point)
+    down, up = qp.lower - point.x, qp.upper - point.x
     index = np.flatnonzero(~is_idle(reduced, down, up))
-    return index if len(index) <= WORTH_A_COPY * len(reduced) else np.arange(len(reduced))
+    if take_all or len(index) > WORTH_A_COPY * len(reduced):
+        index = np.arange(len(reduced))
+    return index, Stack(*(each[None, index] for each in (reduced, down, up, qp.Q.diagonal, ridge)))
 
 
 def groups_within(qp: Problem, index: np.ndarray) -> list[slice]:

@@ -39,7 +39,8 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
     d = K.Z.shape[1]
     Zx, b, cold = K.combine(point.x), group_multipliers(point), w is None
     w = Zx if w is None else w[:d]
-    sigma, natural = first_sigma(qp, ridge), natural_sigma(qp, qp.p)
+    natural = NO_PULL / float(np.min(ridge)) if np.all(ridge) else natural_sigma(qp, qp.p)
+    sigma = first_sigma(qp, natural)
     bounded = qp.is_boxed() or np.all(ridge)
     if cold and bounded and (part := sample(point)):
         start = (point.grad + qp.spread(b))[::EVERY]
@@ -62,16 +63,11 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
             point.w, point.grad[:] = primal_point(qp.Q, w, point.x), grad
         yield point
         last_violation, violation = violation, kkt_violation(point)
-        if violation <= tol and is_finished(point, tol):
-            return
-        if (
-            steps <= 3
-            and violation > 0.9 * last_violation
-            and 512 * sigma < natural
-            and not np.all(ridge)
-        ):
-            sigma *= 64  # Nothing has happened: a huge column made sigma begin far too small.
         Zx = K.combine(point.x)
+        if violation <= tol and is_finished(point, tol, violation, w - Zx):
+            return
+        if steps <= 3 and violation > 0.9 * last_violation and 512 * sigma < natural:
+            sigma *= 64  # Nothing has happened: a huge column made sigma begin far too small.
         before, reduced = reduced, grad + qp.spread(b)
         drift = np.abs(reduced - before).mean()
         # A larger sigma needs fewer rounds but more steps in each, so let the steps set the pace.
@@ -79,17 +75,18 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
         sigma = min(sigma, 1e10 * natural_sigma(qp, reduced))  # More only magnifies rounding error.
 
 
-def first_sigma(qp: Problem, ridge: np.ndarray | float) -> float:
-    if np.all(ridge):
-        return NO_PULL / float(np.min(ridge))
-    sigma = natural_sigma(qp, qp.p)
+def first_sigma(qp: Problem, natural: float) -> float:
     size = float(qp.Q.diagonal.mean()) or 1
-    return min(sigma, STIFFEST / size) if sigma < np.inf else 1 / size
+    return min(natural, STIFFEST / size) if natural < np.inf else 1 / size
 
 
-def is_finished(point: Point, tol: float) -> bool:
+def is_finished(point: Point, tol: float, violation: float, residual: np.ndarray) -> bool:
     """A round meets the sums, and w = Z'x, only in the limit. Whether the point holds with both."""
     qp = point.qp
+    longest = qp.Q.norms.max()
+    shift = np.linalg.norm(residual) + longest * np.abs(qp.totals - qp.sums(point.x)).sum()
+    if violation + 2 * longest * shift <= tol:  # No gradient can move by enough to matter.
+        return True
     return kkt_violation(qp.point_at(qp.make_feasible(point.x), point.w)) <= tol
 
 

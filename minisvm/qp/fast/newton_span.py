@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..problem import Point, Steps
+from ..ridged import primal_point, with_ridge, without_ridge
 from .newton import newton
 from .products import SharedFactor
 
@@ -29,9 +30,10 @@ class NewtonInSpan:
         self.w: np.ndarray | None = None
 
     def __call__(self, point: Point, tol: float) -> Steps:
-        inner = Point(replace(point.qp, Q=self.Q), point.x, point.grad)
+        Q = with_ridge(self.Q, without_ridge(point.qp.Q)[1])
+        inner = Point(replace(point.qp, Q=Q), point.x, point.grad)
         for _ in newton(inner, tol, self.w):
             if inner.w is not None:
-                self.w = inner.w
-                point.w = self.axes @ inner.w
+                self.w = inner.w[: self.axes.shape[1]]
+                point.w = primal_point(point.qp.Q, self.axes @ self.w, point.x)
             yield inner

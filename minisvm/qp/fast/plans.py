@@ -18,7 +18,7 @@ from ..problem import Point, Problem, Solver, Steps, Unbounded
 from ..ridged import without_ridge
 from .blocks import blocks, pairs_and_faces
 from .cache import BlockCache
-from .gradient import projected_gradient, suits
+from .gradient import ProjectedGradient, suits
 from .low_rank import affordable_rank, with_leap
 from .newton import newton
 from .newton_span import MOST_AXES, NewtonInSpan
@@ -33,7 +33,10 @@ COSTLY = 280  # A cheaper entry is computed again faster than it is fetched from
 FEW = 256  # Rows of Q. More are better computed many at a time.
 CHEAP_ROW = 7e5  # Work on one row of Q, up to which rows are worth computing one by one.
 WIDEST_FACTOR = 2000  # Newton solves a system of one unknown a column at every step.
-TRIAL_ROUNDS = 12  # Of gradient steps, where Newton could take over. They cost about the same.
+HARMLESS = 0.01  # Of tol: a bound on rounding error that is no reason for more care.
+# Gradient steps give way when they have cost about what the other solver would:
+STEPS_A_ROW = 1.5  # blocks,
+STEPS_FOR_NEWTON = 2400  # or Newton.
 
 
 def planner(qp: Problem, options: Options) -> Method:
@@ -46,7 +49,8 @@ class Planner(Method):
     def __init__(self, qp: Problem, options: Options) -> None:
         super().__init__(replace(qp, Q=shared(qp.Q)), options)
         self.n = len(qp.p)
-        self.columns = width(without_ridge(qp.Q)[0])
+        K = without_ridge(qp.Q)[0]
+        self.columns = width(K)
         self.factored = self.columns <= max(self.n, WIDEST_FACTOR)
         if self.solver == "newton":
             check_dense_size("newton", int(self.columns) if self.factored else self.n)
@@ -54,9 +58,12 @@ class Planner(Method):
         wide = self.columns > WIDEST_FACTOR and min(self.columns, self.n) <= MOST_AXES
         if wide and options.solver in ("auto", "newton") and qp.Q.is_graded():
             self.solver = "newton"  # Dear as it is here, no other solver sees the small columns.
-            if self.columns > self.n and qp.Q.factor is not None:
-                self.span = NewtonInSpan(qp.Q.factor)
+            if self.columns > self.n and K.factor is not None:
+                self.span = NewtonInSpan(K.factor)
+        narrow = self.columns <= WIDEST_FACTOR
+        self.gradient = ProjectedGradient(STEPS_FOR_NEWTON if narrow else int(STEPS_A_ROW * self.n))
         self.attempts = 0
+        self.tol = 0.0  # That of the last certificate.
         self.anchor: Point | None = None  # The last point whose gradient came from nothing.
         self.w: np.ndarray | None = None  # Where Newton left off.
 
@@ -84,14 +91,22 @@ class Planner(Method):
             few = 2 * np.count_nonzero(step) < np.count_nonzero(x)
             if few and qp.Q.norms @ (2 * np.abs(step) - np.abs(x)) < 0:
                 return Point(qp, x, anchor.grad + qp.Q @ step)
-        self.anchor = qp.point_at(x, self.w)
+        self.anchor = qp.point_at(x, self.w if self.needs_estimate(x) else None)
         return self.anchor
+
+    def needs_estimate(self, x: np.ndarray) -> bool:
+        """Whether Z'x may have lost digits that matter. Checking Newton's w is a pass over Z."""
+        Q = self.qp.Q
+        if self.w is None or not isinstance(Q, Factor):
+            return False
+        return 2 * Q.norms.max() * Q.primal_error(x) > HARMLESS * self.tol
 
     def plan(self, point: Point, last: Certificate, setback: bool) -> Plan:
         self.attempts += 1
+        self.tol = last.tol if self.options.tol else 0.0
         if self.solver == "gradient":
-            if not (setback or self.gradient_is_slow(last)):
-                return self.for_gradient()
+            if self.gradient.budget > 0 and not setback:
+                return Plan(self.gradient, self.qp.Q, period=4, patience=10)
             self.solver = "newton" if self.columns <= WIDEST_FACTOR else "blocks"
             setback = False
         if self.solver in SOLVERS:
@@ -101,17 +116,6 @@ class Planner(Method):
         if exact and self.n > SMALL and self.attempts == 1 and self.qp.is_boxed():
             return Plan(guess_bounds, self.qp.Q, period=2, patience=1)
         return super().plan(point, last, setback)
-
-    def for_gradient(self) -> Plan:
-        solver: Solver = projected_gradient
-        if self.columns <= WIDEST_FACTOR:
-            solver = partial(at_most, TRIAL_ROUNDS, solver)
-        return Plan(solver, self.qp.Q, period=4, patience=10)
-
-    def gradient_is_slow(self, last: Certificate) -> bool:
-        """Columns of very different sizes slow it down. Newton takes them in its stride."""
-        far_off = last.kkt_violation > 10 * last.tol
-        return self.attempts > 1 and far_off and self.columns <= WIDEST_FACTOR
 
     def for_blocks(self, last: Certificate) -> Plan:
         Q, n = self.matrix(), self.n
@@ -152,6 +156,8 @@ class Planner(Method):
             # With many columns and few rows, classes are often split by fewer rows than columns.
             if first and d >= 32 and n <= 3000 and qp.groups and qp.is_boxed():
                 solver = partial(opening, solver, int(0.7 * d))
+        if n > SMALL and self.options.tol:  # Then a look costs as much as a late round.
+            return Plan(solver, qp.Q, period=4, patience=4)
         return Plan(solver, qp.Q, period=1, patience=15)
 
 
@@ -163,10 +169,6 @@ def width(K: Matrix) -> float:
 def aiming(solver: Solver, share: float = 1.0, least: float = 0.0) -> Solver:
     """The solver, with this share of the tolerance that it is given, but no less than `least`."""
     return lambda point, tol: solver(point, max(share * tol, least))
-
-
-def at_most(steps: int, solver: Solver, point: Point, tol: float) -> Steps:
-    yield from islice(solver(point, tol), steps)
 
 
 def scout(point: Point, tol: float) -> Steps:

@@ -1,7 +1,6 @@
 """Gradient steps and their sparse products, against the reference solvers and plain arrays."""
 
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ from minisvm.kernels.fast.gram import TiledSparseFactor
 from minisvm.kernels.fast.stacked import Stacked
 from minisvm.kernels.sparse import as_sparse
 from minisvm.qp.certificate import judge
-from minisvm.qp.fast.gradient import projected_gradient
+from minisvm.qp.fast.gradient import ProjectedGradient
 from minisvm.qp.fast.together import starts_together
 from minisvm.qp.matrices import Dense
 from minisvm.qp.methods import Options
@@ -47,7 +46,7 @@ def test_rounds_stay_feasible_and_reach_the_active_sets_optimum(ends, room):
     qp.totals = qp.sums((lower + upper) / 2).tolist()
     point = qp.point_at(qp.make_feasible(np.zeros(80)))
     for _ in range(2):  # The second time takes out the float32 error of the first.
-        for _ in islice(projected_gradient(point, 1e-8), 100):
+        for _ in ProjectedGradient(budget=20_000)(point, 1e-8):
             assert qp.is_feasible(point.x)
         point = qp.point_at(point.x)
     exact = solve(replace(qp, Q=Dense(A[:80] @ A[:80].T)), Options("active-set"))
