@@ -191,6 +191,7 @@ def test_what_cannot_be_drawn_is_refused_with_the_reason(ax):
         "its basis": lambda: plot.multipliers(load(OLD_TWIN), ax),
         "history must": lambda: plot.convergence([], ax),
         "params must": lambda: plot.heat_map(grid_search(SVC(), X, y, {"C": [1]}), ax, "nu"),
+        "shows one grid": lambda: plot.heat_map(grid_search(SVC(), X, y, [{"C": [1]}]), ax),
     }.items():
         with pytest.raises(ValueError, match=reason):
             draw()

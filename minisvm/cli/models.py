@@ -9,6 +9,7 @@ from typing import Any
 from warnings import warn
 
 from ..estimators.base import ESTIMATORS, Estimator
+from ..estimators.linear_model import LinearModel
 from ..formats.columns import encoded_names
 from ..formats.libsvm_model import check_holds
 from ..formats.model_file import save
@@ -129,7 +130,7 @@ def summary(model: Estimator, dataset: Dataset) -> list[str]:
     return [
         f"Data: {data}",
         f"Model: {type(model).__name__}, {fitted.kernel.kind} kernel{gamma}",
-        *[f"{kept}: {len(fitted.support)}"] * hasattr(model, "support_"),
+        *([] if isinstance(model, LinearModel) else [f"{kept}: {len(fitted.support)}"]),
         f"Objective: {sum(proof.objective for proof in proofs):.9g}"
         + " in all" * (len(proofs) > 1),
         f"Certificate: {verdict}",

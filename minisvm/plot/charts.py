@@ -70,6 +70,8 @@ def convergence(history: Sequence[Progress], ax: Axes | None = None) -> Axes:
 
 def heat_map(search: GridSearch, ax: Axes | None = None, params: Any = None) -> Axes:
     """Scores over two parameters, by default the last two. A cell shows the best of the others."""
+    if isinstance(search.grid, list):
+        raise ValueError(f"a heat map shows one grid, got a search of {len(search.grid)} grids")
     names = list(search.grid)
     shown = names[-2:] if params is None else np.ravel(params).tolist()
     if not (0 < len(shown) <= 2 and len(set(shown) & set(names)) == len(shown)):

@@ -106,6 +106,12 @@ def test_twin_models_are_trained_and_tuned_for_either_task(run):
     assert load("m").rule == "distance" and "-s 3" in run.fails("train --twin -s 1 signs")
 
 
+def test_linear_models_are_tuned_for_either_task(run):
+    assert "Model: LinearSVC" in run("tune --linear --ignore id,price shop.csv m").out
+    assert "Model: LinearSVR" in run("tune --linear --label price --ignore id shop.csv m").out
+    assert float(run("predict shop.csv m out").out.split("R^2 = ")[1]) > 0.9
+
+
 def european(cell):
     if isinstance(cell, date):
         return cell.strftime("%d.%m.%Y")
