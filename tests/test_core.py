@@ -28,6 +28,8 @@ PROPERTIES = [
     "estimators/test_delivered.py::test_whenever_a_model_says_optimal_extended_precision_agrees",
     "estimators/test_invariances.py::test_wide_sparse_rows_give_the_model_of_their_used_columns",
     "estimators/test_invariances.py::test_a_kernel_can_be_given_as_a_matrix_or_a_function",
+    "estimators/test_linear_models.py::test_the_plane_is_that_of_the_textbook_dual",
+    "estimators/test_linear_models.py::test_only_w_is_kept",
     "estimators/test_many_classes.py",
     "estimators/test_probability.py::test_predict_is_the_most_probable_class",
     "estimators/test_twin.py::test_linear_planes_solve_the_primal",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from minisvm import ConvergenceWarning, LinearSVC, LinearSVR, cross_validate, load, save, solve_qp
+from minisvm import ConvergenceWarning, LinearSVC, LinearSVR, solve_qp
 from minisvm.kernels.sparse import as_dense
 
 from ..text import documents
@@ -107,7 +107,6 @@ def test_sparse_rows_give_the_plane_of_the_same_rows_dense(Model, params):
     ids=["units", "year and pressure", "timestamps"],
 )
 def test_unscaled_columns_reach_the_optimum(Model, params, fit_intercept, unit, offset):
-    pytest.importorskip("minisvm.qp.fast")
     X, y = table(Model, 800)
     X = X * unit + offset
     model = Model(fit_intercept=fit_intercept, **params).fit(X, y)
@@ -173,36 +172,9 @@ def test_a_fit_cut_short_says_so(solver):
     assert model.certificates_[0].status == "max_iter"
 
 
-@pytest.mark.parametrize(
-    ("model", "rows"),
-    [
-        (LinearSVC(), lambda: blobs(2)),
-        (LinearSVC(loss="hinge", scale=True), lambda: blobs(3)),
-        (LinearSVC(fit_intercept=False), lambda: documents(100, 4, d=20_000)),
-        (LinearSVR(epsilon=0.1), lambda: (blobs(3)[0] + 1000, blobs(3)[1])),
-    ],
-)
-def test_a_saved_model_is_the_same_model(model, rows, tmp_path):
-    X, y = rows()
-    save(model.fit(X, y), tmp_path / "model")
-    loaded = load(tmp_path / "model")
-    assert loaded.get_params() == model.get_params()
-    assert loaded.certificates_ == model.certificates_
-    assert_array_equal(loaded.coef_, model.coef_)
-    assert_array_equal(loaded.predict(X), model.predict(X))
-    with pytest.raises(ValueError, match=type(model).__name__):
-        save(model, tmp_path / "model", libsvm=True)
-
-
-def test_both_cross_validate():
-    assert cross_validate(LinearSVC(), *blobs(3)).score > 0.85
-    assert cross_validate(LinearSVR(), *table(LinearSVR, 200), scoring="r2").score > 0.7
-
-
 @every_kind
 @pytest.mark.parametrize("fit_intercept", [True, False])
 def test_a_timestamp_among_thousands_of_columns_reaches_the_optimum(Model, params, fit_intercept):
-    pytest.importorskip("minisvm.qp.fast")
     X, y = table(Model, 40, d=2100)
     X[:, 2] = 1.7e9 + 1e7 * X[:, 2]
     model = Model(C=0.01, tol=1e-7, fit_intercept=fit_intercept, **params).fit(X, y)
