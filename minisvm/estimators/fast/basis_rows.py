@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 PILOT = 3000  # Rows. An exact fit on so many takes a small part of the whole time.
 PILOT_TOL = 0.1  # Only the rough place of its margin matters.
+STIFFEST = 20  # A pilot with a larger C takes far longer, and finds much the same hard rows.
 HARD = 3000  # Rows in the squared error, beyond twice the size of the basis.
 SPARE = 800  # Candidates, beyond the size of the basis.
 POOL = 12  # Times as many rows as are wanted are searched for hard ones, at most.
@@ -45,7 +46,8 @@ def choose_rows(model: KernelModel, data: TrainingSet, K: Gram, size: int) -> np
     """At most `size` of the training set's rows."""
     n = len(data.y)
     rows, weight = stratified_sample(data, max(PILOT, size))
-    pilot = fit_pilot(model, data, rows, weight)
+    softening = 1.0 if len(rows) == n else max(stiffness(model, data, K) / STIFFEST, 1)
+    pilot = fit_pilot(model, data, rows, weight / softening)
     if len(rows) == n and 0 < len(pilot.support_) <= size:  # They span the exact optimum.
         return pilot.support_
     random = np.random.default_rng(0)
@@ -63,7 +65,7 @@ def choose_rows(model: KernelModel, data: TrainingSet, K: Gram, size: int) -> np
     if model.has_free_intercept:
         A -= A.mean(axis=0)
     # The hard rows pull on w, in all, as much as the pilot's do, were it trained on every row.
-    pull = np.abs(pilot.dual_coef_).sum() / len(pilot.dual_coef_) * n / len(rows)
+    pull = np.abs(pilot.dual_coef_).sum() / len(pilot.dual_coef_) * softening * n / len(rows)
     cost = pull / len(hard) / unit
     scatter = by_strips(lambda strip: A[strip].T @ A[strip], sum, len(A), A.shape[1] // 2)
     G = K.block(candidates) + cost * scatter
@@ -85,6 +87,12 @@ def stratified_sample(data: TrainingSet, size: int) -> tuple[np.ndarray, np.ndar
         rows.append(own[drawn])
         weights.append(weight * size / n)
     return np.concatenate(rows), np.concatenate(weights)
+
+
+def stiffness(model: KernelModel, data: TrainingSet, K: Gram) -> float:
+    """How far one row can move its own f, beside the spread of the targets; 0 without a C."""
+    spread = (float(data.y.std()) or 1.0) if model.task == "regressor" else 1.0
+    return float(getattr(model, "C", 0) * np.mean(data.weight * K.diagonal)) / spread
 
 
 def fit_pilot(

@@ -10,12 +10,15 @@ Reference: Williams and Seeger, Using the Nystroem method to speed up kernel mac
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 
 from ...qp.arrays import cut
 from ...qp.fast.cholesky import Cholesky
 from ...qp.fast.products import SharedFactor
 from ...qp.fast.streamed import Streamed
+from ...qp.lazy import lazy
 from ...qp.matrices import Dense, Factor, relative_error
 from .gram import Gram
 from .lifting import Lifted
@@ -40,7 +43,6 @@ class Span:
         kept = cholesky.pivots
         self.rows = rows[kept]
         self.R = cholesky.inverse()
-        self.basis = Basis(K.lifted[self.rows])
         # No entry of z(x), nor any term in it, exceeds this times the norm of x.
         self.reach = np.abs(self.R) @ K.norms[self.rows]
         # How far the axes are from orthonormal, so that |w|^2 is not quite coef'K(B, B) coef.
@@ -49,19 +51,6 @@ class Span:
 
     def coefficients(self, w: np.ndarray) -> np.ndarray:
         return w @ self.R
-
-    def features(self, A: Lifted) -> np.ndarray:
-        """Z, for these rows."""
-        Z = np.empty((len(A), len(self.R)))
-        half = len(self.R) // 2
-
-        def fill(rows: slice) -> None:
-            K = self.basis.matrix(A[rows])
-            Z[rows, :half] = K[:, :half] @ self.R[:half, :half].T  # R is triangular.
-            Z[rows, half:] = K @ self.R[half:].T
-
-        in_strips(fill, len(A), 4 * self.basis.height, self.basis.work + self.R.size)
-        return Z
 
 
 class OnSpan(Factor):
@@ -73,8 +62,7 @@ class OnSpan(Factor):
         return relative_error(len(w)) * (self.span.reach @ np.abs(w)) * self.norms
 
     def primal_error(self, x: np.ndarray) -> float:
-        error = super().primal_error(x) * float(np.linalg.norm(self.span.reach))
-        return error
+        return super().primal_error(x) * float(np.linalg.norm(self.span.reach))
 
     def primal(self, x: np.ndarray, estimate: np.ndarray | None = None) -> np.ndarray:
         w = self.combine(x)
@@ -107,23 +95,47 @@ class StreamedFactor(OnSpan, Streamed):
         self.diagonal = K.diagonal[index]  # No less than that of ZZ'.
         self.norms = K.norms[index]
 
-    def take(self, index: np.ndarray) -> Factor:
+    @lazy
+    def basis(self) -> Basis:
+        return Basis(self.K.lifted[self.span.rows])
+
+    @lazy
+    def distinct(self) -> tuple[Lifted, np.ndarray]:
+        """The rows without repeats, and each variable's place among them."""
+        used = np.zeros(len(self.K.lifted), bool)
+        used[self.index] = True
+        rows = self.K.lifted if used.all() else self.K.lifted[np.flatnonzero(used)]
+        return rows, used.cumsum()[self.index] - 1
+
+    def take(self, index: np.ndarray) -> StreamedFactor:
         return StreamedFactor(self.span, self.K, self.index[index])
 
-    def held(self, index: np.ndarray | slice) -> Factor:
-        Z = self.span.features(self.K.lifted[self.index[index]])
+    def rough(self) -> StreamedFactor:
+        return StreamedFactor(self.span, cast(Gram, self.K.rough()), self.index)
+
+    def held(self, index: np.ndarray) -> Factor:
+        R, basis = self.span.R, self.basis
+        Z = np.empty((len(index), self.width))
+        half = self.width // 2
+
+        def fill(rows: slice) -> None:
+            K = basis.matrix(self.K.lifted[self.index[index[rows]]])
+            Z[rows, :half] = K[:, :half] @ R[:half, :half].T  # R is triangular.
+            Z[rows, half:] = K @ R[half:].T
+
+        in_strips(fill, len(Z), 2 * basis.height, basis.work + R.size)
         return HeldFactor(self.span, Z, self.norms[index])
 
     def times(self, w: np.ndarray) -> np.ndarray:
         if not w.any():
             return np.zeros(len(self.index))
-        rows, place = np.unique(self.index, return_inverse=True)
-        return self.span.basis.times(self.K.lifted[rows], self.span.coefficients(w))[place]
+        rows, place = self.distinct
+        return self.basis.times(rows, self.span.coefficients(w))[place]
 
     def combine(self, x: np.ndarray) -> np.ndarray:
-        alpha = np.bincount(self.index, x)
-        used = np.flatnonzero(alpha)
-        basis = self.span.basis
+        basis = self.basis
+        alpha = np.bincount(self.index, x).astype(basis.dtype, copy=False)
+        used = np.flatnonzero(alpha != 0)
         sums = {-1: np.zeros(self.width)}
 
         def add(part: slice) -> None:

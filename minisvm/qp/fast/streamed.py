@@ -19,6 +19,12 @@ class Streamed(Factor):
     def held(self, index: np.ndarray) -> Factor:
         """The matrix of these variables alone, with its Z as an array."""
 
+    @abstractmethod
+    def take(self, index: np.ndarray) -> Streamed: ...
+
+    @abstractmethod
+    def rough(self) -> Streamed: ...
+
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
         Z = self.held(np.arange(len(self.diagonal))[index]).Z
         return np.array([self.times(z) for z in Z])
