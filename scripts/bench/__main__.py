@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info
 
-from . import classes, growth, others, text, training, tuning
+from . import classes, growth, large, others, text, training, tuning
 from .measure import Row
 
 JOBS = [training.rbf, training.held_back, training.family, training.many_classes, training.small]
@@ -20,6 +20,7 @@ JOBS += [training.linear, training.wide_sparse, others.prediction, others.qp, ot
 JOBS += [others.search, others.files, others.importing, growth.tenfold, growth.busy, growth.memory]
 JOBS += [training.large_c, classes.tens_of_classes, classes.tens_of_classes_other]
 JOBS += [tuning.tune]
+JOBS += [large.reduced_basis, large.million, large.low_rank]
 JOBS += [text.sparse_text, text.linear_text, text.linear_dense, text.wide_model]
 
 
