@@ -100,7 +100,9 @@ class KernelModel(Estimator):
         # scikit-learn's checks take the look that finds a start optimal for an iteration.
         n_iter = np.maximum(solve.n_iter, 1).astype(np.int32)
         n_iter = n_iter if self.task == "classifier" else np.array(n_iter.max())
-        self._warm_starts = solve.warm_starts if self.warm_start else []  # They can be large.
+        # `warm_start` may be set later, so keep the solutions unless they would dwarf the model.
+        small = len(fitted.support) and sum(len(each.x) for each in solve.warm_starts) < 2**20
+        self._warm_starts = solve.warm_starts if self.warm_start or small else []
         self.fitted_ = replace(fitted, certificates=certificates, n_iter=n_iter)
         return self
 

@@ -94,3 +94,9 @@ def test_a_model_neither_changes_its_inputs_nor_depends_on_them_later(Model, ker
     X[:], y[:] = 0, 0
     assert_array_equal(output(model, new), expected)
     assert_array_equal(output(pickle.loads(pickle.dumps(model)), new), expected)
+
+
+def test_warm_start_may_be_switched_on_after_the_first_fit():
+    (X, y), steps = sample(), []
+    SVC().fit(X, y).set_params(warm_start=True).fit(X, y, callback=steps.append)
+    assert not steps
