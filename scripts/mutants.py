@@ -31,7 +31,8 @@ from hypothesis import Phase, settings
 
 CORE = ["qp", "kernels", "formulations", "estimators"]  # Without their `fast` folders.
 TESTS = ["tests/qp", "tests/kernels", "tests/estimators", "tests/peers/test_habits.py"]
-TESTS += ["tests/formats/test_model_file.py", "tests/peers/test_sklearn_tools.py"]
+TESTS += ["tests/formats", "tests/selection", "tests/test_core.py", "tests/test_plot.py"]
+TESTS += ["tests/peers/test_sklearn_tools.py", "tests/peers/test_sklearn_parity.py"]
 
 PAIRS = "Add Sub, Mult Div, And Or, BitAnd BitOr, Eq NotEq, Is IsNot, min max, argmin argmax"
 PAIRS += ", minimum maximum, any all, lower upper, zeros ones, Break Continue"
@@ -88,11 +89,12 @@ def variants(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """A node and all within it, but for the insides of messages."""
+    """A node and all within it, but for the insides of messages and types."""
     yield node
     if not isinstance(node, ast.JoinedStr):
         for child in ast.iter_child_nodes(node):
-            yield from nodes(child)
+            if child not in (getattr(node, "annotation", None), getattr(node, "returns", None)):
+                yield from nodes(child)
 
 
 def mutants_of(path: Path) -> Iterator[Mutant]:

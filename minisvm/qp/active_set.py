@@ -62,7 +62,8 @@ def descend(point: Point, face: np.ndarray, reduced: np.ndarray) -> np.ndarray:
         if not boxed and part.is_ray(d):
             raise Unbounded
         goal = np.where(d > 0, qp.upper, qp.lower)
-        reach = np.divide(goal - x, d, out=np.full(len(x), np.inf), where=d != 0)
+        with np.errstate(over="ignore"):  # A tiny d never gets there.
+            reach = np.divide(goal - x, d, out=np.full(len(x), np.inf), where=d != 0)
         blocking = reach.argmin()
         t = min(reach[blocking], 1.0)
         x = (x + t * d).clip(qp.lower, qp.upper)
