@@ -27,13 +27,13 @@ class Features(NamedTuple):
     axes: np.ndarray | None = None
     centre: np.ndarray | None = None
 
-    def apply(self, kernel: Kernel, X: Rows) -> Rows:
+    def apply(self, kernel: Kernel, X: Rows, precision: type = float) -> Rows:
         if self.columns is not None:
             X = take_columns(X, self.columns)
         if self.axes is not None:
-            X = monomials(kernel, self.axes, as_dense(X))
+            X = monomials(kernel, self.axes, as_dense(X).astype(precision, copy=False))
         if self.centre is not None:
-            X = as_dense(X) - self.centre
+            X = as_dense(X) - self.centre.astype(precision)
         return X
 
 

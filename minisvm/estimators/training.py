@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,6 +20,7 @@ from ..qp.solve import is_plain
 from .features import Features, explicit_features, wants_monomials
 from .fitted import Fitted
 from .present import Present
+from .refinement import refine
 from .scaling import resolve_gamma, scaling_for
 from .shortcuts import fast
 
@@ -123,7 +123,10 @@ class TrainingSet:
         if isinstance(K, Factor) and machine.w is None:
             machine = machine._replace(w=K.combine(machine.alpha))
         if self.features.centre is not None:
-            make_sum_zero(machine, self.weight if rows is None else self.weight[rows])
+            rows = np.arange(len(self.y)) if rows is None else rows
+            support = take_rows(self.X, rows[machine.alpha != 0])
+            Z = self.features.apply(self.kernel, support, np.longdouble)
+            refine(machine, self.weight[rows], as_dense(Z))
         return machine
 
     def outputs(self, machine: Machine, trained: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -165,13 +168,3 @@ class TrainingSet:
             class_weight=self.class_weight,
             feature_names=self.feature_names,
         )
-
-
-def make_sum_zero(machine: Machine, weight: np.ndarray) -> None:
-    """Far from the origin, a sum over the support vectors magnifies the last bits of sum(alpha)."""
-    alpha = machine.alpha
-    excess = math.fsum(alpha[alpha != 0].tolist())
-    room = np.minimum(np.abs(alpha), machine.C * weight - np.abs(alpha))
-    free = np.flatnonzero(room > 1000 * abs(excess))
-    if free.size:  # The smallest has the finest last bit.
-        alpha[free[np.abs(alpha[free]).argmin()]] -= excess

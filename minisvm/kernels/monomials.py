@@ -35,7 +35,7 @@ def monomials(kernel: Kernel, axes: np.ndarray, X: np.ndarray) -> np.ndarray:
     # Not a BLAS product, whose rounding would depend on a row's place in the array.
     V = np.einsum("ij,jk->ik", with_constants(kernel, X), axes)
     factors, roots = monomial_table(len(axes), kernel.degree)
-    phi = np.tile(roots, (len(V), 1))
+    phi = np.tile(roots.astype(V.dtype), (len(V), 1))
     for columns in factors.T:
         phi *= V.take(columns, axis=1)
     return phi

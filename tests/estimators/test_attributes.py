@@ -107,7 +107,7 @@ def test_far_from_the_origin_the_sum_over_support_vectors_still_gives_f(Model):
     if np.finfo(np.longdouble).eps < 1e-18:
         rows, vectors = (each.astype(np.longdouble) for each in (A, model.support_vectors_))
         literal = plain_kernel("poly", rows, vectors, model.gamma_) @ model.dual_coef_[0]
-        assert_allclose(literal + model.intercept_[0], output(model, A), atol=2e-3)
+        assert_allclose(literal + model.intercept_[0], output(model, A), atol=1e-3)
 
 
 @pytest.mark.parametrize(("d", "planes"), [(10, True), (11, False)])

@@ -1,6 +1,7 @@
 """A certificate speaks for the model that the user gets, and ordinary data gets one."""
 
 import warnings
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -81,7 +82,13 @@ def test_a_polynomial_kernel_solves_on_air_pressure_and_temperature():
     g = G(1)
     A = np.c_[g.normal(1013, 5, 1000), g.normal(290, 5, 1000)]
     y = A[:, 0] + g.normal(size=1000) > 1013
-    assert assert_proved(SVC(kernel="poly"), A, y).score(A, y) >= 0.93
+    model = assert_proved(SVC(kernel="poly"), A, y)
+    assert model.score(A, y) >= 0.93
+    if np.finfo(np.longdouble).eps < 1e-18:  # Then even the sum over values of 1e13 agrees.
+        exact = np.vectorize(Fraction, [object])
+        K = (Fraction(model.gamma_) * exact(A[:9]) @ exact(model.support_vectors_).T) ** 3
+        literal = (K @ exact(model.dual_coef_[0])).astype(float) + model.intercept_
+        assert_allclose(literal, model.decision_function(A[:9]), rtol=0, atol=1e-4)
 
 
 def years(n=1000, extra=0):
@@ -211,8 +218,9 @@ def test_the_gap_of_a_hard_margin_is_a_true_bound(tol):
     assert 0 < loose.objective - exact.objective <= loose.duality_gap < -4 * tol * exact.objective
 
 
-def test_targets_with_too_few_digits_left_are_not_called_optimal():
-    X, y = G(0).normal(size=(30, 2)), 1e15 + np.arange(30)
+@pytest.mark.parametrize("shift", [1e15, -1e15])
+def test_targets_with_too_few_digits_left_are_not_called_optimal(shift):
+    X, y = G(0).normal(size=(30, 2)), shift + np.arange(30)
     with pytest.warns(ConvergenceWarning, match="stalled.*rounding error"):
         SVR().fit(X, y)
     assert SVR(tol=10).fit(X, y).certificates_[0].optimal

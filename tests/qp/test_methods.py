@@ -56,7 +56,7 @@ def test_smo_shrinks_unless_told_not_to_or_twice_wrong(shrinking, setbacks, shri
     method = Method(point.qp, Options("smo", shrinking=shrinking))
     for setback in [False] + [True] * setbacks:
         plan = method.plan(point, judge(point, 1e-3), setback)
-    sizes = {len(part.x) for part in plan.solver(plan.start(point), 0.1)}
+    sizes = {len(part.x) for part in plan.solver(plan.start(point), 1e-3)}
     assert (min(sizes) < 600) == shrinks
 
 

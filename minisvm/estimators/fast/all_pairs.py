@@ -23,8 +23,9 @@ from ...qp.progress import Progress, Reporter
 from ..classifiers import SVC, NuSVC
 from ..fitted import Fitted
 from ..one_against_one import OneAgainstOne, PairTable
+from ..refinement import make_sum_zero
 from ..solving import Solving, WarmStart
-from ..training import TrainingSet, make_sum_zero
+from ..training import TrainingSet
 from .pair_curves import platt_curves
 from .pair_duals import Machines, Pairs, Solve, c_svcs, nu_svcs
 from .pair_rows import Classes
