@@ -11,12 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...qp.fast.threads import by_strips
 from ...qp.matrices import Matrix
 from ..sparse import SparseRows, ranges, squared_lengths
 
 PIECE = 2**16  # Entries.
-ENTRY_COST = 4  # An entry takes about as long as so many of a dense product.
 QUICK_ADD_AT = np.lib.NumpyVersion(np.__version__) >= "1.25.0"  # Before, bincount is far quicker.
 
 
@@ -44,7 +42,6 @@ class Packed(Matrix):
         self.width = width
         self.lone = lone
         self.diagonal = diagonal
-        self.work = ENTRY_COST * sum(len(piece.data) for piece in pieces) // max(len(pieces), 1)
 
     def take(self, index: np.ndarray) -> Matrix:
         """No variable may come twice."""
@@ -65,27 +62,20 @@ class Packed(Matrix):
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
         x = x.astype(np.float32, copy=False)
-        product = self.lone * x
-
-        def combine(strip: slice) -> np.ndarray:
-            w = np.zeros(self.width, np.float32)
-            for piece in self.pieces[strip]:
-                terms = x.take(piece.rows).repeat(piece.lengths)
-                terms *= piece.data
-                if QUICK_ADD_AT:
-                    np.add.at(w, piece.columns, terms)
-                else:
-                    w += np.bincount(piece.columns, terms, self.width)
-            return w
-
-        def add_times(strip: slice) -> None:
-            for piece in self.pieces[strip]:
-                terms = w.take(piece.columns, mode="wrap")  # The mode that checks least.
-                terms *= piece.data
-                product[piece.rows] += np.add.reduceat(terms, piece.starts)
-
-        w = by_strips(combine, sum, len(self.pieces), self.work)
-        by_strips(add_times, list, len(self.pieces), self.work)
+        w = np.zeros(self.width, np.float32)
+        for piece in self.pieces:
+            terms = x.take(piece.rows).repeat(piece.lengths)
+            terms *= piece.data
+            if QUICK_ADD_AT:
+                np.add.at(w, piece.columns, terms)
+            else:
+                w += np.bincount(piece.columns, terms, self.width)
+        product = np.zeros(len(x), np.float32)
+        for piece in self.pieces:
+            terms = w.take(piece.columns, mode="wrap")  # The mode that checks least.
+            terms *= piece.data
+            product[piece.rows] = np.add.reduceat(terms, piece.starts)
+        product += self.lone * x
         return product
 
 
