@@ -100,7 +100,7 @@ def planes_record(data: TrainingSet, machines: list[Machine]) -> Fitted:
         intercept=np.array([machine.b for machine in machines]),
         certificates=tuple(machine.certificate for machine in machines),
         scaling=data.scaling,
-        planes=np.array([machine.w for machine in machines]),
+        planes=np.array([machine.w for machine in machines], order="F"),  # As `predict` reads it.
         features=data.features,
         plain=data.plain,
         classes=data.classes,

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import ConvergenceWarning, LinearSVC, LinearSVR, solve_qp
-from minisvm.kernels.sparse import as_dense
+from minisvm.kernels.sparse import SparseRows, as_dense
 
 from ..text import documents
 from .common import blobs, weights
@@ -131,6 +131,20 @@ def test_each_class_has_the_plane_of_its_own_fit_against_the_rest(loss, rows):
     for k in range(3):  # A class's weight does not count where it is among the rest.
         alone = LinearSVC(loss=loss, class_weight={True: 3.0 if k == 1 else 1.0}, tol=1e-6)
         assert_allclose(f[:, k], alone.fit(X, y == k).decision_function(X), atol=1e-4)
+
+
+@pytest.mark.parametrize(("classes", "words"), [(2, 12), (3, 12), (20, 60)])
+@pytest.mark.parametrize("stretch", [1, 10**5], ids=["narrow", "very wide"])
+def test_new_sparse_rows_get_the_values_of_their_known_columns(classes, words, stretch):
+    def spread_out(rows):
+        shape = (len(rows), rows.shape[1] * stretch)
+        return SparseRows(rows.data, rows.indices * stretch, rows.indptr, shape)
+
+    (X, y), (new, _) = (documents(100, classes, 15_000, words, seed) for seed in (0, 1))
+    model = LinearSVC(tol=1e-9).fit(X, y)
+    expected = new.toarray() @ model.coef_.T + model.intercept_
+    f = model.fit(spread_out(X), y).decision_function(spread_out(new))
+    assert_allclose(f, expected.squeeze(), atol=1e-7)
 
 
 def test_a_row_on_the_boundary_goes_to_the_first_class():

@@ -9,8 +9,10 @@ import numpy as np
 
 from ...kernels.fast.lifting import Frame
 from ...kernels.fast.tiles import Basis, in_strips
-from ...kernels.sparse import Rows
+from ...kernels.sparse import Rows, SparseRows
+from ...qp.lazy import lazy
 from ..decision import AT_ONCE, Decision
+from .sparse_planes import SparsePlanes
 
 if TYPE_CHECKING:
     from ..fitted import Fitted
@@ -27,6 +29,19 @@ class TiledDecision(Decision):
             row_size = len(fitted.intercept) + min(fitted.shape[1], 1000)
             self.height = min(2 * (AT_ONCE // row_size + 1), self.basis.height)
             self.work = self.basis.work
+
+    @lazy
+    def sparse_planes(self) -> SparsePlanes | None:
+        planes, features = self.fitted.planes, self.fitted.features
+        if planes is None or not planes.size or features.columns is None:
+            return None
+        plain = features.axes is None and features.centre is None
+        return SparsePlanes(planes, features.columns, self.fitted.shape[1]) if plain else None
+
+    def by_planes(self, X: Rows, planes: np.ndarray) -> np.ndarray:
+        if isinstance(X, SparseRows) and self.sparse_planes is not None:
+            return self.sparse_planes(X)
+        return super().by_planes(X, planes)
 
     def in_strips(self, task: Callable[[slice], None], n: int) -> None:
         in_strips(task, n, self.height, self.work)
