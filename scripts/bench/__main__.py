@@ -19,7 +19,7 @@ JOBS = [training.rbf, training.held_back, training.family, training.many_classes
 JOBS += [training.linear, training.wide_sparse, others.prediction, others.qp, others.twin]
 JOBS += [others.search, others.files, others.importing, growth.tenfold, growth.busy, growth.memory]
 JOBS += [training.large_c, classes.tens_of_classes, classes.tens_of_classes_other]
-JOBS += [tuning.tune]
+JOBS += [tuning.tune, tuning.tune_regression, tuning.tune_large]
 JOBS += [large.reduced_basis, large.million, large.low_rank]
 JOBS += [text.sparse_text, text.linear_text, text.linear_dense, text.wide_model]
 
