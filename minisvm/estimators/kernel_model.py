@@ -89,7 +89,7 @@ class KernelModel(Estimator):
         n, d = data.shape
         with nullcontext() if data.plain else threads(work=n * n * (d + 2)):
             data = self.on_basis(data)
-            if fast is not None and not quiet:
+            if fast is not None and not (quiet or data.plain):
                 callback = fast.with_notice(self, data, callback)
             solve = Solving(data, self.options(callback), earlier)
             fitted = self.train(data, solve)
