@@ -101,7 +101,7 @@ class KernelModel(Estimator):
         n_iter = np.maximum(solve.n_iter, 1).astype(np.int32)
         n_iter = n_iter if self.task == "classifier" else np.array(n_iter.max())
         # `warm_start` may be set later, so keep the solutions unless they would dwarf the model.
-        small = len(fitted.support) and sum(len(each.x) for each in solve.warm_starts) < 2**20
+        small = len(fitted.support) and sum(len(each.x) for each in solve.warm_starts) < 2**18
         self._warm_starts = solve.warm_starts if self.warm_start or small else []
         self.fitted_ = replace(fitted, certificates=certificates, n_iter=n_iter)
         return self
