@@ -64,10 +64,11 @@ def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator)
     size = min(max(SMALLEST, int(len(free) / FREE_SHARE) + 2), LARGEST)
     if len(point.x) <= 3 * size // 2:
         return np.arange(len(point.x))
-    free = draw(free, int(FREE_SHARE * size))
-    count = (size - len(free)) // (2 * len(point.qp.groups) or 2) + 2
-    chosen = [draw(side, count) for side in violators(point, reduced)]
-    return np.sort(np.concatenate([free, *chosen]))
+    kept = min(len(free), int(FREE_SHARE * size))
+    count = (size - kept) // (2 * len(point.qp.groups) or 2) + 2
+    chosen = np.concatenate([draw(side, count) for side in violators(point, reduced)])
+    free = draw(free, max(kept, size - len(chosen)))  # They take any places left over.
+    return np.sort(np.append(free, chosen))
 
 
 def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:

@@ -39,6 +39,13 @@ def test_a_block_has_its_size_the_free_variables_and_the_worst_violators(ends, f
     assert kkt_violation(point.restrict(block, point.qp.Q.take(block))) == kkt_violation(point)
 
 
+def test_free_variables_take_the_places_that_violators_leave():
+    x = np.append(np.zeros(10), np.full(5000, 0.5))
+    point = point_at(x, Factor(np.zeros((5010, 1))), np.linspace(-1, 1, 5010), ends=[5010])
+    block = choose_block(point, reduced_gradient(point), np.random.default_rng(0))
+    assert len(np.unique(block)) == LARGEST and block[:10].tolist() == list(range(10))
+
+
 @pytest.mark.parametrize(("n", "most"), [(100, 1), (1000, 14)])
 def test_a_few_blocks_reach_tol_and_stop(n, most):
     point = svm_start(n)
