@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info
 from . import classes, growth, large, others, text, training, tuning
 from .measure import Row
 
-JOBS = [training.rbf, training.held_back, training.family, training.many_classes, training.small]
+JOBS = [training.rbf, training.smaller, training.family, training.many_classes, training.small]
 JOBS += [training.linear, training.wide_sparse, others.prediction, others.qp, others.twin]
 JOBS += [others.search, others.files, others.importing, growth.tenfold, growth.busy, growth.memory]
 JOBS += [training.large_c, classes.tens_of_classes, classes.tens_of_classes_other]

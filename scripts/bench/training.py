@@ -15,7 +15,7 @@ from .sets import load, regression, two_classes, words
 
 TEN = [("phishing", 10), ("usps", 10), ("letter", 10), ("magic", 1), ("magic", 100), ("moons", 1)]
 TEN += [("a9a", 1), ("w8a", 10), ("ijcnn1", 10), ("cod-rna", 1)]
-HELD_BACK = [
+SMALLER = [
     ("abalone", 1),
     ("satimage", 10),
     ("mushrooms", 1),
@@ -64,8 +64,8 @@ def intelex_seconds(X: np.ndarray, y: np.ndarray, C: float) -> float | None:
     return seconds(lambda: SVC(C=C, gamma=scale_gamma(X), cache_size=1000).fit(X, y))
 
 
-def held_back() -> Iterator[Row]:
-    return rbf(HELD_BACK, "RBF, held-back sets")
+def smaller() -> Iterator[Row]:
+    return rbf(SMALLER, "RBF, six smaller sets")
 
 
 def large_c() -> Iterator[Row]:
