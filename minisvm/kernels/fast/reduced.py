@@ -10,6 +10,7 @@ Reference: Williams and Seeger, Using the Nystroem method to speed up kernel mac
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
@@ -18,16 +19,16 @@ from ...qp.arrays import cut
 from ...qp.fast.cholesky import Cholesky
 from ...qp.fast.products import SharedFactor
 from ...qp.fast.streamed import Streamed
+from ...qp.fast.threads import share
 from ...qp.lazy import lazy
 from ...qp.matrices import Dense, Factor, relative_error
 from .gram import Gram
-from .lifting import Lifted
 from .tiles import Basis, in_strips
 
 # A row with less than this share of its k(x, x) outside the span adds nothing to it, and would
 # make the coefficients so large that f loses its digits.
 SPANNED = 1e-7
-SUMS = 16  # Partial sums of Z'x, which the cores share. A fixed number fixes the rounding.
+PARTS = 16  # Of a pass, for the cores to share. A fixed number fixes the rounding of Z'x.
 
 
 class Span:
@@ -99,14 +100,6 @@ class StreamedFactor(OnSpan, Streamed):
     def basis(self) -> Basis:
         return Basis(self.K.lifted[self.span.rows])
 
-    @lazy
-    def distinct(self) -> tuple[Lifted, np.ndarray]:
-        """The rows without repeats, and each variable's place among them."""
-        used = np.zeros(len(self.K.lifted), bool)
-        used[self.index] = True
-        rows = self.K.lifted if used.all() else self.K.lifted[np.flatnonzero(used)]
-        return rows, used.cumsum()[self.index] - 1
-
     def take(self, index: np.ndarray) -> StreamedFactor:
         return StreamedFactor(self.span, self.K, self.index[index])
 
@@ -127,23 +120,41 @@ class StreamedFactor(OnSpan, Streamed):
         return HeldFactor(self.span, Z, self.norms[index])
 
     def times(self, w: np.ndarray) -> np.ndarray:
-        if not w.any():
-            return np.zeros(len(self.index))
-        rows, place = self.distinct
-        return self.basis.times(rows, self.span.coefficients(w))[place]
+        coef, unit = self.in_units(self.span.coefficients(w))
+        f = np.zeros(len(self.K.lifted))
+        is_used = np.zeros(len(f), bool)
+        is_used[self.index] = w.any()
+
+        def add(part: int, rows: np.ndarray, columns: slice, tile: np.ndarray) -> None:
+            f[rows] += tile @ coef[columns]
+
+        self.visit(np.flatnonzero(is_used), add)
+        return unit * f[self.index]
 
     def combine(self, x: np.ndarray) -> np.ndarray:
+        alpha, unit = self.in_units(np.bincount(self.index, x))
+        sums = np.zeros((PARTS, self.width))
+
+        def add(part: int, rows: np.ndarray, columns: slice, tile: np.ndarray) -> None:
+            sums[part, columns] += alpha[rows] @ tile
+
+        self.visit(np.flatnonzero(alpha != 0), add)
+        return self.span.R @ (unit * sums.sum(axis=0))
+
+    def in_units(self, values: np.ndarray) -> tuple[np.ndarray, float]:
+        """In the tiles' type, as multiples of a power of two, so that float32 cannot overflow."""
+        unit = 2.0 ** int(np.frexp(np.abs(values).max(initial=0))[1])
+        return (values / unit).astype(self.basis.dtype, copy=False), unit
+
+    def visit(self, rows: np.ndarray, use: Callable[..., None]) -> None:
+        """A pass: `use` gets each tile of K(rows, B). Each part of the rows stays on one thread."""
         basis = self.basis
-        alpha = np.bincount(self.index, x).astype(basis.dtype, copy=False)
-        used = np.flatnonzero(alpha != 0)
-        sums = {-1: np.zeros(self.width)}
+        parts = np.array_split(rows, min(len(rows) // basis.height + 1, PARTS))
 
-        def add(part: slice) -> None:
-            total = sums[part.start] = np.zeros(self.width)
-            for strip in cut(part.stop - part.start, basis.height):
-                rows = used[part][strip]
-                for columns, tile in basis.tiles(self.K.lifted[rows]):
-                    total[columns] += alpha[rows] @ tile
+        def work(part: int) -> None:
+            for strip in cut(len(parts[part]), basis.height):
+                some = parts[part][strip]
+                for columns, tile in basis.tiles(self.K.lifted[some]):
+                    use(part, some, columns, tile)
 
-        in_strips(add, len(used), len(used) // SUMS + basis.height, basis.work)
-        return self.span.R @ sum(sums[start] for start in sorted(sums))
+        share(work, range(len(parts)))

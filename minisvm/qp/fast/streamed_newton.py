@@ -41,13 +41,13 @@ class StreamedMethod(Method):
 def streamed_newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
     """One step is one round. `w` is where an earlier call left off. It leaves x and w, not grad."""
     qp = point.qp
-    room = qp.upper - qp.lower
+    room = float(np.mean(qp.upper - qp.lower))
     if w is None:
         w, b, sigma = rough_answer(qp)
-        search = Search(qp, w, b, allowed=ROUGH * room.mean() / sigma)
-        centre = qp.lower + room / 2  # This smooths each kink alike on both sides.
+        search = Search(qp, w, b, allowed=ROUGH * room / sigma)
+        centre = (qp.lower + qp.upper) / 2  # This smooths each kink alike on both sides.
     else:
-        sigma = room.mean() / kkt_violation(point)
+        sigma = room / kkt_violation(point)
         search = Search(qp, w, group_multipliers(point), allowed=-1)
         centre = point.x
     largest = 1e10 * sigma  # More only magnifies rounding error.

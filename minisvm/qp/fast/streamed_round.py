@@ -26,6 +26,7 @@ MOST_PASSES = 20  # In a round.
 FORESEEN = 0.9  # The share of a round's squared move in x that the model must account for.
 GOOD_STEP = 0.7  # Of the model's step. If the search stops shorter, the model lacked some rows.
 HELD = 10  # Numbers of Z for each row of the problem. To hold so many costs about a pass.
+MOST_HELD = 2**23  # Numbers: 64 MB.
 OBSTACLES = 1 / 3  # Of the working set: more rows, which have stopped earlier steps.
 PROBE = 256  # Rows on which the error of the rough factor is measured.
 
@@ -55,8 +56,10 @@ class Search:
         self.grad = self.Q.times(w) + qp.p
         self.x = np.zeros(n)
         self.residual = np.append(w, qp.totals)
-        self.capacity = max(most_held(len(w)), HELD * n // max(len(w), 4 * HELD))
-        self.lots = np.random.default_rng(0).random(n)  # Fixed, so that samples overlap.
+        self.capacity = max(most_held(len(w)), min(HELD * n, MOST_HELD) // max(len(w), 4 * HELD))
+        self.lots = np.random.default_rng(0).random(
+            n, np.float32
+        )  # Fixed, so that samples overlap.
         self.obstacles = np.zeros(0, int)
         self.held = np.zeros(0, int)
         self.Z = np.zeros((0, len(w)))
@@ -99,13 +102,13 @@ class Search:
                 self.note_obstacles(index, unclipped, change)
             self.w = self.w + t * step[:d]
             self.b = self.b + t * step[d:]
-            self.grad = self.grad + t * grad_change
+            self.grad += t * grad_change
             self.residual[:d] += t * step[:d]
             unclipped += t * change
-            unforeseen = self.clip(unclipped)
-            unforeseen[index] = 0
+            unforeseen = np.square(np.delete(self.clip(unclipped), index)).sum()
+            del grad_change, change  # On millions of rows, each vector counts.
             allowed = (1 - FORESEEN) * np.square(self.x - centre).sum()
-            if solved and t >= GOOD_STEP and unforeseen @ unforeseen <= allowed:
+            if solved and t >= GOOD_STEP and unforeseen <= allowed:
                 return
             if -10 * slope * sigma <= allowed:  # There was little left to gain.
                 return
@@ -148,10 +151,12 @@ class Search:
         rows = self.active[index]
         if not np.array_equal(rows, self.held):
             known = np.isin(rows, self.held, assume_unique=True)
-            Z = np.empty((len(rows), len(self.w)))
-            Z[known] = self.Z[np.searchsorted(self.held, rows[known])]
-            Z[~known] = self.whole.held(rows[~known]).Z
-            self.held, self.Z = rows, Z
+            kept = self.Z[np.searchsorted(self.held, rows[known])]
+            self.held = rows
+            self.Z = np.empty((len(rows), len(self.w)))
+            self.Z[known] = kept
+            del kept  # Or three working sets would be held at once.
+            self.Z[~known] = self.whole.held(rows[~known]).Z
         return SharedFactor(self.Z)
 
     def shrink(self, margin: float) -> None:

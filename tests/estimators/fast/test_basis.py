@@ -182,6 +182,21 @@ def test_the_whole_factor_is_never_held():
     assert len(model.support_) == 200 and peak < 8 * 100_000 * 200 / 2**20 / 2
 
 
+@pytest.mark.parametrize("unit", [1e-50, 1e50])
+def test_targets_beyond_the_range_of_float32_give_the_same_function(unit):
+    X, y = sample(SVR, n=STREAMED)
+    model = SVR(C=unit, epsilon=0.1 * unit, tol=1e-6 * max(unit, 1), max_basis=10).fit(X, unit * y)
+    Z = features(model, X)
+    reference = SVR(kernel="linear", tol=1e-6).fit(Z, y)
+    assert_allclose(model.predict(X) / unit, reference.predict(Z), atol=1e-4)
+
+
+def test_a_large_c_on_a_smooth_kernel_takes_few_rounds():
+    X, y = sample(n=40_000, d=2)
+    model = SVC(C=1000, max_basis=100).fit(X, y)
+    assert model.certificates_[0].optimal and model.n_iter_ < 20
+
+
 def test_a_fit_that_is_cut_short_says_so():
     X, y = sample(n=STREAMED)
     with pytest.warns(ConvergenceWarning, match="max_iter"):

@@ -1,5 +1,7 @@
 """A model with max_basis in files, on the command line and in pictures."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -28,6 +30,15 @@ def test_many_classes_are_saved(k, tmp_path):
     assert_array_equal(load(tmp_path / "model").predict_proba(X), model.predict_proba(X))
     with pytest.raises(ValueError, match="cannot hold max_basis with more than two classes"):
         save(model, tmp_path / "other", libsvm=True)
+
+
+def test_a_file_whose_certificates_name_another_basis_is_refused(tmp_path):
+    model = SVC(max_basis=4).fit(*blobs(3))
+    wrong = tuple(certificate._replace(basis=5) for certificate in model.certificates_)
+    model.fitted_ = replace(model.fitted_, certificates=wrong)
+    save(model, tmp_path / "model")
+    with pytest.raises(ValueError, match="basis does not fit"):
+        load(tmp_path / "model")
 
 
 @every_classic
