@@ -126,7 +126,8 @@ class Planner(Method):
         room = self.qp.upper - self.qp.lower
         error = float(1e-7 * np.abs(Q.diagonal).mean() * room.mean() * n**0.5)
         noise = 0.0
-        if error < max(3 * last.tol, last.kkt_violation / 500) and not self.setbacks:
+        in_range = 1e-15 < last.kkt_violation < 1e15  # Its square must fit in float32.
+        if error < max(3 * last.tol, last.kkt_violation / 500) and in_range and not self.setbacks:
             Q, noise = Q.rough(), error / 10
         if Q.cost > COSTLY:
             Q = BlockCache(Q, cache_buffer(Q, self.options.cache_size))
