@@ -53,9 +53,8 @@ class Estimator(Hooks, ABC):
         """Set `fitted_`, as the last step, so that a failure leaves the earlier model whole."""
 
     def check_params(self) -> None:
-        check_params(
-            {name: getattr(self, name) for name in self.rules if hasattr(self, name)}, self.rules
-        )
+        values = {name: getattr(self, name) for name in self.rules if hasattr(self, name)}
+        check_params(values, self.rules)
 
     def keep_layout(self: Self, X: Any) -> Self:
         """After a fit: rows that were encoded from a table say how, for new tables to follow."""

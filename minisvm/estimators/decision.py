@@ -66,11 +66,8 @@ class Decision:
         if scaling is not None:
             X = scaling.apply(X)
         f = self.by_kernel(X) if fitted.planes is None else self.by_planes(X, fitted.planes)
-        if (
-            fitted.kernel.kind == "rbf"
-            and (scaling is None or scaling.keeps_others)
-            and unseen.any()
-        ):
+        unseen_counts = scaling is None or scaling.keeps_others
+        if fitted.kernel.kind == "rbf" and unseen_counts and unseen.any():
             # A feature that was 0 all through training adds the same to every distance.
             f *= np.exp(-fitted.kernel.gamma * unseen)[:, None]
         return f + fitted.intercept

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from .checks import check_memory
 from .classifier import Classifier
 from .fitted import Fitted
 from .kernel_model import KernelModel
-from .pairs import pair_values, pairs
+from .pairs import pair_values
 from .planes import planes_are_too_large
 from .probability import calibrate
 from .shortcuts import fast
@@ -39,7 +40,7 @@ class Pair(NamedTuple):
 def class_pairs(data: TrainingSet) -> Iterator[Pair]:
     k = int(data.y.max()) + 1
     members = [np.flatnonzero(data.y == code) for code in range(k)]
-    for i, j in zip(*pairs(k)):
+    for i, j in combinations(range(k), 2):
         rows = np.sort(np.append(members[i], members[j]), kind="stable")
         earlier = data.y[rows] == i
         positive = ~earlier if k == 2 else earlier
@@ -113,7 +114,7 @@ class PairTable:
         self.data = data
         self.k = int(data.y.max()) + 1
         check_memory(4 * (self.k - 1) * data.shape[0], f"dual_coef_ for {self.k} classes")
-        self.classes = zip(*pairs(self.k))
+        self.classes = combinations(range(self.k), 2)
         self.machines: list[Machine] = []
 
     def add(self, pair: Pair, machines: list[Machine]) -> None:

@@ -101,11 +101,6 @@ class Scaling(NamedTuple):
         return stretched if self.keeps_others else stretched.where(listed)
 
 
-def scaling_for(X: Rows, scale: bool | str, keep_constant: bool = False) -> Scaling | None:
-    """What a model's parameter `scale` asks for."""
-    return Scaling.of(X, keep_constant, robust=scale == "robust") if scale else None
-
-
 def robust_sizes(
     X: Rows, columns: np.ndarray, middle: np.ndarray, width: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..formulations.machine import Machine
 from ..kernels.convexity import Convexity, examine, given_matrix
-from ..kernels.functions import Kernel
+from ..kernels.functions import BUILT_IN, Kernel
 from ..kernels.gram import gram
 from ..kernels.sparse import Rows, as_dense, take_rows
 from ..kernels.sparse_factor import WithoutW
@@ -19,9 +19,8 @@ from ..qp.matrices import Dense, Factor, Matrix
 from ..qp.solve import is_plain
 from .features import Features, explicit_features, wants_monomials
 from .fitted import Fitted
-from .present import Present
 from .refinement import refine
-from .scaling import resolve_gamma, scaling_for
+from .scaling import Scaling, resolve_gamma
 from .shortcuts import fast
 
 if TYPE_CHECKING:
@@ -37,49 +36,87 @@ class Targets(NamedTuple):
     class_weight: np.ndarray | None = None
 
 
+class Present:
+    """The rows of positive weight, in the user's order. `fast.Distinct` also merges equal ones."""
+
+    def __init__(self, weight: np.ndarray) -> None:
+        self.rows = np.flatnonzero(weight)  # The user's rows that take part.
+        self.owner = np.arange(len(self.rows))  # For each of those, the solver's row.
+        self.first = self.rows  # For each of the solver's rows, one of the user's.
+        self.weight = self.total(weight)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """For each of the solver's rows, the sum of `values` over the user's."""
+        return values[self.rows]
+
+    def share_out(self, alpha: np.ndarray, C: np.ndarray) -> np.ndarray:
+        """The multipliers of the solver's rows, as those of `rows`."""
+        return alpha
+
+
 class TrainingSet:
     """The solver's rows, with their weights and their kernel. A sweep over C can keep it."""
 
     def __init__(self, model: KernelModel, X: Rows, targets: Targets, names: tuple[str, ...]):
-        y, sample_weight, self.classes, self.class_weight = targets
         self.shape = (len(X), X.shape[1])
         self.feature_names = names
         self.plain = is_plain(model.solver, len(X))
         self.cache_size = model.cache_size
-        kind = model.kernel
-        weight = (
-            sample_weight if self.class_weight is None else sample_weight * self.class_weight[y]
-        )
-        merge = fast is not None and not self.plain and kind != "precomputed"
-        self.present = fast.Distinct(X, y, weight) if merge else Present(weight)
+        self.targets = targets
+        self.classes = targets.classes
+        self.class_weight = targets.class_weight
+        precomputed = model.kernel == "precomputed"
 
+        weight = targets.sample_weight
+        if self.class_weight is not None:
+            weight = weight * self.class_weight[targets.y]
+        self.present: Present | fast.Distinct
+        if fast is None or self.plain or precomputed:
+            self.present = Present(weight)
+        else:
+            self.present = fast.Distinct(X, targets.y, weight)
         first = self.present.first
-        X = as_dense(X)[np.ix_(first, first)] if kind == "precomputed" else take_rows(X, first)
-        self.scaling = scaling_for(X, model.scale, model.notices_constant_columns)
-        self.X = X if self.scaling is None else self.scaling.apply(X)
-        self.y = y[first]
-        self.weight = self.present.total(weight)
-        self.sample_weight = self.present.total(sample_weight)
-        # Whole weights count copies of a row. Any others say how much each single row matters.
-        counts_copies = not (sample_weight % 1).any()
-        self.copies = self.sample_weight if counts_copies else self.present.total(np.ones(len(y)))
+        self.X = as_dense(X)[np.ix_(first, first)] if precomputed else take_rows(X, first)
+        self.y = targets.y[first]
+        self.weight = self.present.weight
 
-        gamma = 0.0
-        if kind in ("rbf", "poly", "sigmoid"):  # As in scikit-learn, "scale" ignores class weights.
-            counted = self.sample_weight if model.gamma == "scale" else self.weight
-            gamma = resolve_gamma(model.gamma, self.X, counted)
-        self.kernel = Kernel(kind, gamma, int(model.degree), float(model.coef0))
+        self.scaling = None
+        if model.scale:
+            self.scaling = Scaling.of(
+                self.X, model.notices_constant_columns, model.scale == "robust"
+            )
+            self.X = self.scaling.apply(self.X)
+        self.kernel = Kernel(model.kernel, self.gamma(model), int(model.degree), float(model.coef0))
 
         self.features = Features()
         self.Z: Rows | None = None  # phi(X), if the model is to have a w.
         may_expand = model.takes_monomials and model.solver in ("auto", "newton")
-        if kind == "linear" or (may_expand and wants_monomials(self.kernel, self.X)):
+        if model.kernel == "linear" or (may_expand and wants_monomials(self.kernel, self.X)):
             self.features, self.Z = explicit_features(self.kernel, self.X, model.has_free_intercept)
         self.convexity = Convexity("known")
         self.K: Matrix | None = None
         if self.Z is not None and model.omits_planes(self.X, self.classes):
             self.K = WithoutW(self.gram())
             self.features, self.Z = Features(), None
+
+    def gamma(self, model: KernelModel) -> float:
+        if model.kernel not in ("rbf", "poly", "sigmoid"):
+            return 0.0
+        # As in scikit-learn, "scale" ignores class weights.
+        counted = self.sample_weight if model.gamma == "scale" else self.weight
+        return resolve_gamma(model.gamma, self.X, counted)
+
+    @lazy
+    def sample_weight(self) -> np.ndarray:
+        """`weight`, without the class weights."""
+        return self.present.total(self.targets.sample_weight)
+
+    @lazy
+    def copies(self) -> np.ndarray:
+        """Whole weights count copies of a row. Any others say how much each single row matters."""
+        given = self.targets.sample_weight
+        whole = np.array_equal(given, given.round())
+        return self.sample_weight if whole else self.present.total(np.ones(len(given)))
 
     def gram(self, rows: np.ndarray | None = None) -> Matrix:
         """The kernel matrix of these sorted rows, or of all."""
@@ -90,13 +127,12 @@ class TrainingSet:
     def make_gram(self) -> Matrix:
         if self.Z is not None:
             return gram(Kernel("linear"), self.Z, self.plain)
-        if self.given_values is not None:
+        if self.kernel.kind not in BUILT_IN and self.given_values is not None:
             K, self.convexity = given_matrix(self.given_values)
             return K
         matrix = gram(self.kernel, self.X, self.plain)
-        self.convexity = (
-            Convexity(self.kernel.convexity) if self.kernel.convexity else examine(matrix)
-        )
+        by_theory = self.kernel.convexity
+        self.convexity = Convexity(by_theory) if by_theory else examine(matrix)
         return matrix
 
     @lazy
@@ -147,16 +183,16 @@ class TrainingSet:
         used = np.flatnonzero(alpha.any(axis=0))
         k = 1 if self.classes is None else len(self.classes)
         classes = self.y[present.owner[used]] if k > 1 else np.zeros(len(used), int)
-        used = used[np.lexsort((present.rows[used], classes))]
-        precomputed = self.kernel.kind == "precomputed"
+        used = used[np.argsort(classes.astype(np.int64) * self.shape[0] + present.rows[used])]
+        vectors: Rows = np.empty((0, 0))
+        if self.kernel.kind != "precomputed":
+            vectors = take_rows(self.X, present.owner[used])
         return Fitted(
             kernel=self.kernel,
             shape=self.shape,
             support=present.rows[used].astype(np.int32),
             n_support=np.bincount(classes, minlength=k).astype(np.int32),
-            support_vectors=np.empty((0, 0))
-            if precomputed
-            else take_rows(self.X, present.owner[used]),
+            support_vectors=vectors,
             dual_coef=alpha[:, used],
             intercept=np.array([machine.b for machine in machines]),
             certificates=tuple(machine.certificate for machine in machines),

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-NAMES = ("linear", "poly", "rbf", "sigmoid", "precomputed")
+BUILT_IN = ("linear", "poly", "rbf", "sigmoid")
+NAMES = (*BUILT_IN, "precomputed")
 
 
 def linear(A: np.ndarray, B: np.ndarray) -> np.ndarray:

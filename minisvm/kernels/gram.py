@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..qp.arrays import cut
-from ..qp.matrices import Factor, Matrix
+from ..qp.matrices import Dense, Factor, Matrix
+from ..qp.methods import SMALL
 from .functions import Kernel
 from .sparse import Rows, SparseRows, squared_lengths, take_rows
 from .sparse_factor import SparseFactor
@@ -31,6 +32,8 @@ def gram(kernel: Kernel, X: Rows, plain: bool = True) -> Matrix:
             K = tiled_gram(kernel, X)
         elif kernel.kind == "linear" and isinstance(X, SparseRows):
             K = SparseFactor(X)
+        elif len(X) <= SMALL and isinstance(X, np.ndarray) and not callable(kernel.kind):
+            K = Dense(kernel(X, X))
         else:
             K = KernelMatrix(kernel, X, diagonal(kernel, X))
         size = np.abs(K.diagonal).max()

@@ -72,13 +72,18 @@ class Certificate(NamedTuple):
         return text
 
 
-def judge(point: Point, tol: float | None) -> Certificate:
-    """The verdict on a point, which is as good as its gradient: pass a fresh one."""
+def judge(point: Point, tol: float | None, brief: bool = False) -> Certificate:
+    """The verdict on a point, which is as good as its gradient: pass a fresh one.
+
+    If `brief`, a point that plainly fails is spared the work on its rounding error and its gap.
+    """
     qp = point.qp
     tol = default_tolerance(point) if tol is None else tol
     objective = point.objective()
-    error = point.rounding_error()
     violation = kkt_violation(point)
+    if brief and violation > tol:
+        return Certificate(Status.NOT_OPTIMAL, objective, violation, None, tol, 0.0, qp.convexity)
+    error = point.rounding_error()
     worst_violation = kkt_violation(point, error)
     gap = duality_gap(point, error, qp.least_curvature)
     convexity = qp.convexity
@@ -145,11 +150,16 @@ def duality_gap(point: Point, error: np.ndarray, curvature: np.ndarray | float) 
     qp = point.qp
     b = group_multipliers(point)
     reduced = point.grad + qp.spread(b)
-    slope = np.array([error - reduced, error + reduced])  # Of the way up, and of the way down.
-    room = np.array([qp.upper - point.x, point.x - qp.lower])
-    if not qp.is_boxed():  # No float is exactly stationary, so noise is no slope without end.
-        slope[np.isinf(room) & (slope <= 2 * NEAR_NOISE * point.noise())] = 0
-    gap = greatest_gain(slope, room, curvature).max(axis=0).sum()
+    slope_up, room_up = error - reduced, qp.upper - point.x
+    slope_down, room_down = error + reduced, point.x - qp.lower
+    if not (np.all(curvature > 0) or qp.is_boxed()):
+        # No float is exactly stationary, so a slope at the level of noise is not one without end.
+        noise = 2 * NEAR_NOISE * point.noise()
+        slope_up[np.isinf(room_up) & (slope_up <= noise)] = 0
+        slope_down[np.isinf(room_down) & (slope_down <= noise)] = 0
+    gain_up = greatest_gain(slope_up, room_up, curvature)
+    gain_down = greatest_gain(slope_down, room_down, curvature)
+    gap = np.maximum(gain_up, gain_down).sum()
     gap += np.abs(b) @ np.abs(qp.sums(point.x) - qp.totals)
     if point.w is not None and isinstance(qp.Q, Factor):
         gap += (2 * qp.Q.primal_error(point.x)) ** 2 / 2  # At least |w - Z'x|^2 / 2.

@@ -47,7 +47,7 @@ def solve(
     point = method.fresh_point(np.zeros(len(qp.p)) if x0 is None else x0)
     ending = None
     while True:
-        certificate = judge(point, tolerance(point, options.tol, scale))
+        certificate = judge(point, tolerance(point, options.tol, scale), brief=not point.x.any())
         if certificate.converged:
             break
         watch.note(certificate.kkt_violation, certificate.duality_gap)
@@ -71,9 +71,8 @@ def why_stop(certificate: Certificate, reporter: Reporter, watch: Watch) -> Stat
     if reporter.is_spent():
         return Status.MAX_ITER
     # Then no violation is small enough, and what is left of it is far below the noise anyway.
-    lost_in_rounding = certificate.rounding_error > max(
-        certificate.tol, 10 * certificate.kkt_violation
-    )
+    error = certificate.rounding_error
+    lost_in_rounding = error > certificate.tol and error > 10 * certificate.kkt_violation
     if lost_in_rounding or watch.idle >= IDLE_ATTEMPTS:
         return Status.STALLED
     return None

@@ -19,7 +19,7 @@ from ..estimators.checks import (
 from ..estimators.classifier import Classifier
 from ..estimators.folds import take
 from ..estimators.regressors import Regressor
-from ..estimators.scaling import scaling_for
+from ..estimators.scaling import Scaling
 from ..kernels.rows import as_rows
 from ..kernels.sparse import Rows, SparseRows
 from .encoding import Table, table_of
@@ -78,7 +78,7 @@ class Sample:
     def scaled_rows(self, scale: bool | str) -> Rows:
         """The rows of positive weight, as a model with this `scale` would see them."""
         X = self[np.flatnonzero(self.weight)].rows()
-        scaling = scaling_for(X, scale)
+        scaling = Scaling.of(X, robust=scale == "robust") if scale else None
         return X if scaling is None else scaling.apply(X)
 
     def inputs(self, train: np.ndarray, test: np.ndarray) -> tuple[Rows, Rows]:

@@ -12,11 +12,10 @@ import numpy as np
 from ...kernels.sparse import Rows, SparseRows, take_rows
 from ...qp.arrays import cut
 from ...qp.matrices import EPS
-from ..present import Present
 
 
-class Distinct(Present):
-    """The distinct (row, target) pairs of positive weight, sorted by class if y holds classes."""
+class Distinct:
+    """As `Present`: the distinct (row, target) pairs, sorted by class if y holds classes."""
 
     def __init__(self, X: Rows, y: np.ndarray, weight: np.ndarray) -> None:
         rows = np.flatnonzero(weight)
@@ -36,7 +35,8 @@ class Distinct(Present):
         self.rows = rows
         self.owner = np.cumsum(~copy) - 1
         self.first = rows[self.starts]
-        self.weight = weight
+        self.row_weight = weight[rows]
+        self.weight = np.add.reduceat(self.row_weight, self.starts)
 
     def total(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values[self.rows], self.starts)
@@ -45,18 +45,19 @@ class Distinct(Present):
         """Copies fill up one after another, to keep the support small. Nothing is dropped."""
         if len(self.rows) == len(self.first):
             return alpha
-        shares = alpha[..., self.owner]
-        copies = np.flatnonzero(np.diff(self.starts, append=len(self.rows))[self.owner] > 1)
+        weight = self.row_weight
+        full = np.abs(alpha) >= C * self.weight * (1 - 2 * EPS)
+        shares = np.where(full, np.copysign(C, alpha), 0).take(self.owner, axis=-1) * weight
+        partly = ((alpha != 0) & ~full).any(axis=0)
+        copies = np.flatnonzero(partly[self.owner])
         owner = self.owner[copies]
-        weight = self.weight[self.rows[copies]]
-        size, C = np.abs(shares[..., copies]), C[..., owner]
-        before = sums_before(weight, owner)
+        size, C = np.abs(alpha[:, owner]), C[:, owner]
+        before = sums_before(weight[copies], owner)
         left = size - np.where(before > 0, C, 0) * before  # C may be infinite.
-        share = left.clip(0, C * weight)
-        # What only rounding put beside a bound belongs on it.
-        share = np.where(left <= 2 * EPS * size, 0, share)
-        full = size >= C * self.total(self.weight)[owner] * (1 - 2 * EPS)
-        shares[..., copies] = np.sign(shares[..., copies]) * np.where(full, C * weight, share)
+        # What only rounding leaves over is no share.
+        share = np.where(left > 2 * EPS * size, np.minimum(left, C * weight[copies]), 0)
+        share = np.copysign(share, alpha[:, owner]) + 0.0
+        shares[:, copies] = np.where(full[:, owner], shares[:, copies], share)
         return shares
 
 
@@ -65,7 +66,8 @@ def sums_before(values: np.ndarray, run: np.ndarray) -> np.ndarray:
 
     Differences of one running sum would lose small weights beside large ones.
     """
-    sums = np.append(0, np.where(run[1:] == run[:-1], values[:-1], 0))
+    sums = np.zeros(len(values))
+    sums[1:] = np.where(run[1:] == run[:-1], values[:-1], 0)
     reach = 1
     while (same := run[reach:] == run[:-reach]).any():
         sums[reach:] += np.where(same, sums[:-reach], 0)
