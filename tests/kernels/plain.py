@@ -1,5 +1,7 @@
 """Kernels as the textbook writes them, and a way to make any data wide and sparse."""
 
+import math
+
 import numpy as np
 
 from minisvm.kernels import SparseRows
@@ -11,7 +13,9 @@ def plain_kernel(kind, A, B, gamma=1.0, degree=3, coef0=0.0):
     if kind == "rbf":
         return np.exp(-gamma * sum(np.subtract.outer(a, b) ** 2 for a, b in zip(A.T, B.T)))
     if kind == "poly":
-        return (gamma * A @ B.T + coef0) ** degree
+        base = gamma * A @ B.T + coef0
+        # In WebAssembly, ** would round a long double to float64.
+        return math.prod([base] * int(degree), start=np.ones_like(base))
     return np.tanh(gamma * A @ B.T + coef0) if kind == "sigmoid" else A @ B.T
 
 
