@@ -8,6 +8,7 @@ from .estimators.sklearn_hooks import NotFittedError
 from .qp import ConvergenceWarning, certify, solve_qp
 
 if TYPE_CHECKING:
+    from .exporters import export
     from .formats.data import read_data
     from .formats.model_file import load, save
     from .selection import cross_validate, grid_search, tune
@@ -27,6 +28,7 @@ __all__ = [
     "TwinSVR",
     "certify",
     "cross_validate",
+    "export",
     "grid_search",
     "load",
     "read_data",
@@ -40,6 +42,7 @@ _ON_USE = {
     "read_data": ".formats.data",
     "load": ".formats.model_file",
     "save": ".formats.model_file",
+    "export": ".exporters",
     "cross_validate": ".selection",
     "grid_search": ".selection",
     "tune": ".selection",

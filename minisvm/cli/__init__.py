@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Sequence
 
 from ..formats.text import STDOUT
+from .exporting import export
 from .flags import parse
 from .searching import grid
 from .terminal import tell
@@ -18,7 +19,14 @@ from .training import train
 from .tuning import tune
 from .using import plot, predict
 
-COMMANDS = {"tune": tune, "train": train, "predict": predict, "grid": grid, "plot": plot}
+COMMANDS = {
+    "tune": tune,
+    "train": train,
+    "predict": predict,
+    "grid": grid,
+    "plot": plot,
+    "export": export,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -38,6 +38,10 @@ HELP = {
 
   minisvm plot moons.csv moons.model moons.png
   minisvm plot --columns petal_length,petal_width iris.csv iris.model iris.svg""",
+    "export": """Write a model as one file of C or plain Python, which needs no minisvm.
+
+  minisvm export iris.model iris.py
+  minisvm export --float32 iris.model iris.c test.csv""",
 }
 PARAMETERS = {  # An estimator's parameter: its flags and its help.
     "degree": ("-d --degree", "of the polynomial kernel (3)"),
@@ -90,11 +94,14 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser = Parser(f"minisvm {args.command}", HELP[args.command], add_help=False)
     parser.add_argument("--help", action="help", help="show this text")
     parser.add_argument("-q", "--quiet", action="store_true", help="no summary or progress bar")
-    parser.add_argument("data", metavar="DATA", type=or_dash(STDIN), help="the data file")
-    (add_training if args.command in TRAINING else add_using)(parser, args.command)
+    if args.command == "export":
+        add_export(parser)
+    else:
+        parser.add_argument("data", metavar="DATA", type=or_dash(STDIN), help="the data file")
+        (add_training if args.command in TRAINING else add_using)(parser, args.command)
     add_table(parser.add_argument_group("tables").add_argument, args.command in TRAINING)
     args = parser.parse_intermixed_args(in_argparse_terms(words[1:]), args)
-    args.model = args.model or os.path.basename(args.data) + ".model"
+    args.model = args.model or os.path.basename(args.data or "") + ".model"
     return args
 
 
@@ -160,6 +167,15 @@ def add_using(parser: Parser, command: str) -> None:
         add("out", metavar="OUT", type=output, help="the picture: .png, .svg or .pdf")
         about = "the two features to draw, or one for regression: names, or numbers as in DATA"
         add("--columns", metavar="A,B", type=columns, help=about)
+
+
+def add_export(parser: Parser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a model file from minisvm or LIBSVM")
+    add("out", metavar="OUT", help="the file to write: .c or .py")
+    about = "rows on which to count the predictions that --float32 changes"
+    add("data", metavar="DATA", nargs="?", type=or_dash(STDIN), help=about)
+    add("--float32", action="store_true", help="halve the tables of a C file")
 
 
 def add_table(add: Callable[..., Any], training: bool) -> None:

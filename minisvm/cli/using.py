@@ -19,8 +19,9 @@ from ..estimators.classifier import Classifier
 from ..estimators.regressors import Regressor
 from ..formats.atomic import standard_stream, write_whole
 from ..formats.columns import Header, encoded_names
+from ..formats.labels import spell_labels
 from ..formats.model_file import load
-from ..formats.text import Dataset, Layout, number
+from ..formats.text import Dataset, Layout
 from ..kernels.sparse import Rows
 from ..qp.arrays import cut
 from ..visible import visible
@@ -94,10 +95,7 @@ def score_columns(model: Estimator) -> tuple[list[str], Callable[[Rows], np.ndar
 def spell(model: Estimator, values: np.ndarray) -> list[str]:
     """Classes as the training file wrote them, and other numbers with every digit."""
     layout = (model.fitted_.layout or {}) if model.task == "classifier" else {}
-    known = {} if layout.get("text_labels") else {number(w): w for w in layout.get("labels", ())}
-    if values.dtype.kind != "f":
-        return list(map(str, values))
-    return [known.get(value) or repr(value).removesuffix(".0") for value in values.tolist()]
+    return spell_labels(values, layout)
 
 
 def scores(model: Estimator, predicted: np.ndarray, y: np.ndarray | None) -> list[str]:

@@ -77,3 +77,11 @@ def faults(distinct: list[str], like: Layout, as_text: bool) -> Iterator[tuple[s
             yield word, f"{label} is not a number, unlike {shown(numeric)}{AS_TEXT}"
         elif twin != composed:
             yield word, f"{label} is nearly the same as {shown(twin)}{AS_TEXT}"
+
+
+def spell_labels(values: np.ndarray, layout: Layout) -> list[str]:
+    """Labels as the file with this layout wrote them, and other numbers with every digit."""
+    known = {} if layout.get("text_labels") else {number(w): w for w in layout.get("labels", ())}
+    if values.dtype.kind != "f":
+        return list(map(str, values))
+    return [known.get(value) or repr(value).removesuffix(".0") for value in values.tolist()]

@@ -1,0 +1,59 @@
+"""A fitted model as one file of C or plain Python, which predicts without minisvm or NumPy.
+
+`prediction.py` describes the prediction once. `tables.py` gives its constants, `program.py` cuts
+it down to what one model needs, and `to_c.py` and `to_python.py` print it.
+"""
+
+from __future__ import annotations
+
+import os
+
+import numpy as np
+
+from ..estimators.base import Estimator
+from ..formats.atomic import write_whole
+from ..formats.text import FilePath
+from .about import Subject
+from .tables import values_of
+from .to_c import c_source
+from .to_python import python_source
+
+__all__ = ["export"]
+MOST_INPUTS = 2**24  # An exported model takes dense rows, and such a row is 128 MB.
+
+
+def export(model: Estimator, path: FilePath, *, float32: bool = False) -> None:
+    """Write `model` as C99 if `path` ends in .c, or as Python if it ends in .py.
+
+    With `float32`, the large tables of a C file take half the memory.
+    """
+    if not isinstance(model, Estimator):
+        raise TypeError(f"model must be a minisvm estimator, got {type(model).__name__}")
+    stem, extension = os.path.splitext(os.path.basename(path))
+    extension = extension.lower()
+    if extension not in (".c", ".py"):
+        raise ValueError(f"{os.fspath(path)}: the name must end in .c or .py, to pick the language")
+    if float32 and extension == ".py":
+        raise ValueError("float32 is for C only, since every float in Python is a double")
+    subject = subject_of(model, float32)
+    source = c_source(subject, stem) if extension == ".c" else python_source(subject)
+    write_whole(path, source.encode())
+
+
+def subject_of(model: Estimator, float32: bool) -> Subject:
+    fitted = model.fitted_
+    if callable(fitted.kernel.kind) or fitted.kernel.kind == "precomputed":
+        kind = "callable" if callable(fitted.kernel.kind) else "precomputed"
+        raise ValueError(f"a {kind} kernel cannot be exported; use linear, poly, rbf or sigmoid")
+    if fitted.shape[1] > MOST_INPUTS:
+        raise ValueError(
+            f"an export takes dense rows of at most {MOST_INPUTS:,} inputs, "
+            f"but this model has {fitted.shape[1]:,}"
+        )
+    by_pair = getattr(model, "decision_function_shape", "ovr") == "ovo"
+    try:
+        with np.errstate(over="raise"):
+            values = values_of(fitted, model.task, by_pair, float32)
+    except FloatingPointError:
+        raise ValueError("this model has numbers that are too large for float32") from None
+    return Subject(type(model).__name__, fitted, values)

@@ -1,0 +1,192 @@
+"""A fitted record as the switches and constants that `prediction.py` names."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..estimators.features import Features
+from ..estimators.fitted import Fitted
+from ..estimators.pairs import places
+from ..kernels.monomials import monomial_table
+from ..kernels.sparse import Rows, SparseRows, as_dense, as_sparse
+from .precision import centre_of, shifted, weights_can_be_single
+
+# A switch is a bool or a str. A constant is an int, a float or an array.
+Values = dict[str, Any]
+SPARSE_BELOW = 0.1  # The share of entries that are not 0. Above it, a dense table is the quicker.
+
+
+def values_of(fitted: Fitted, task: str, by_pair: bool, float32: bool) -> Values:
+    """`by_pair` asks for a decision value for each pair of classes, and not for each class."""
+    fitted = never_empty(fitted)
+    values = {
+        "KERNEL": fitted.kernel.kind,
+        "GAMMA": float(fitted.kernel.gamma),
+        "COEF0": float(fitted.kernel.coef0),
+        "DEGREE": int(fitted.kernel.degree),
+        "INPUTS": int(fitted.shape[1]),
+        "MACHINES": len(fitted.intercept),
+        "INTERCEPTS": fitted.intercept,
+        **(kernel_sums(fitted, float32) if fitted.planes is None else planes(fitted)),
+        **answers(fitted, task, by_pair),
+    }
+    if float32 and weights_can_be_single(fitted):
+        values["WEIGHTS"] = values["WEIGHTS"].astype(np.float32)
+    return values
+
+
+def with_loops(values: Values, in_fours: bool) -> Values:
+    """Add the switches of the two inner loops. Four terms a turn let a C compiler use vectors."""
+    values = dict(values)
+    for prefix, name in (("", "FEATURES"), ("SERVED_", "SERVED")):
+        count = values.get(name, 0)
+        end = count - count % 4 if in_fours else 0
+        values[prefix + "FOURS_END"] = end
+        values[prefix + "IN_FOURS"] = end > 0
+        values[prefix + "HAS_REST"] = end < count
+    return values
+
+
+def never_empty(fitted: Fitted) -> Fitted:
+    """C has no empty arrays, so a model that is only its intercept becomes a plane of slope 0."""
+    if len(fitted.support) if fitted.planes is None else fitted.planes.size:
+        return fitted
+    flat = np.zeros((len(fitted.intercept), 1))
+    return replace(fitted, planes=flat, features=Features(columns=np.zeros(1, np.intp)))
+
+
+def features(fitted: Fitted, columns: np.ndarray, centre: np.ndarray | None) -> Values:
+    """How the inputs in these columns become features."""
+    middle, factor = np.zeros(len(columns)), np.ones(len(columns))
+    if (scaling := fitted.scaling) is not None:
+        listed = np.isin(columns, scaling.columns)
+        at = np.searchsorted(scaling.columns, columns[listed])
+        factor[~listed] = scaling.keeps_others and scaling.middle is None
+        factor[listed] = scaling.factor[at]
+        if scaling.middle is not None:
+            middle[listed] = scaling.middle[at]
+    return {
+        "FEATURES": len(columns),
+        "PICKS_COLUMNS": len(columns) < int(fitted.shape[1]),
+        "COLUMNS": columns,
+        "SHIFTS": bool(middle.any()),
+        "MIDDLE": middle,
+        "STRETCHES": scaling is not None,
+        "FACTOR": factor,
+        "CENTRES": centre is not None and bool(centre.any()),
+        "CENTRE": centre,
+    }
+
+
+def planes(fitted: Fitted) -> Values:
+    columns, axes, centre = fitted.features
+    columns = np.arange(fitted.shape[1]) if columns is None else columns
+    weights = np.asarray(fitted.planes).T
+    if axes is None:
+        return {"FORM": "planes", "WEIGHTS": weights, **features(fitted, columns, centre)}
+    factors, roots = monomial_table(len(axes), fitted.kernel.degree)
+    return {
+        "FORM": "monomials",
+        "WEIGHTS": weights,
+        **features(fitted, columns, None),
+        "ROOT_GAMMA": float(fitted.kernel.gamma**0.5),
+        "HAS_CONSTANT": bool(fitted.kernel.coef0 > 0),
+        "ROOT_COEF0": float(fitted.kernel.coef0**0.5),
+        "AXIS_COUNT": len(axes),
+        "AXES": axes,
+        "MONOMIALS": len(roots),
+        "ROOTS": roots,
+        "FACTORS": factors,
+        "CENTRES_MONOMIALS": centre is not None,
+        "MONOMIAL_CENTRE": centre,
+    }
+
+
+def kernel_sums(fitted: Fitted, float32: bool) -> Values:
+    columns, vectors = vectors_in_use(fitted)
+    centre = centre_of(fitted.kernel, vectors) if float32 else None
+    if centre is not None:
+        vectors = shifted(vectors, -centre)
+    precision = np.float32 if float32 else float
+    if isinstance(vectors, SparseRows):
+        stored = {"STARTS": vectors.indptr, "PLACES": vectors.indices}
+        stored["VECTORS"] = vectors.data.astype(precision)
+    else:
+        stored = {"VECTORS": vectors.astype(precision)}
+    keeps_others = fitted.scaling is None or fitted.scaling.keeps_others
+    has_others = fitted.any_width or len(columns) < fitted.shape[1]
+    return {
+        "FORM": "kernels",
+        "SPARSE": isinstance(vectors, SparseRows),
+        "COUNTS_UNSEEN": bool(fitted.kernel.kind == "rbf" and keeps_others and has_others),
+        **features(fitted, columns, centre),
+        **groups(fitted),
+        **stored,
+        "WEIGHTS": fitted.dual_coef.T,
+    }
+
+
+def vectors_in_use(fitted: Fitted) -> tuple[np.ndarray, Rows]:
+    """The columns that need a place in the tables, and the support vectors on those alone."""
+    vectors = fitted.support_vectors
+    if not isinstance(vectors, SparseRows) and np.mean(vectors != 0) >= SPARSE_BELOW:
+        return np.arange(fitted.shape[1]), vectors
+    vectors = as_sparse(vectors)
+    columns = np.unique(vectors.indices) if len(vectors.data) else np.zeros(1, np.intp)
+    if fitted.scaling is not None and fitted.kernel.kind == "rbf":
+        columns = np.union1d(columns, fitted.scaling.columns)
+    renumbered = np.searchsorted(columns, vectors.indices)
+    narrow = SparseRows(vectors.data, renumbered, vectors.indptr, (len(vectors), len(columns)))
+    share = len(narrow.data) / (len(narrow) * len(columns))
+    return columns, narrow if 0 < share < SPARSE_BELOW else as_dense(narrow)
+
+
+def groups(fitted: Fitted) -> Values:
+    """Which machines each class's support vectors serve; or one group that serves them all."""
+    k, machines = len(fitted.n_support), len(fitted.intercept)
+    sizes, serves = np.array([len(fitted.support)]), np.arange(machines)
+    if k > 2 and not fitted.is_reduced:
+        sizes, serves = fitted.n_support, np.argsort(places(k, machines).ravel()) % machines
+    return {
+        "GROUPS": len(sizes),
+        "GROUP_STARTS": np.append(0, np.cumsum(sizes)),
+        "SERVED": len(fitted.dual_coef),
+        "SERVES": serves.reshape(len(sizes), -1),
+    }
+
+
+def answers(fitted: Fitted, task: str, by_pair: bool) -> Values:
+    """How the machines' outputs become decision values and a prediction."""
+    if task != "classifier":
+        return {
+            "DECISION": "outputs" if len(fitted.intercept) == 1 else "mean",
+            "DECISIONS": 1,
+            "ANSWER": "value" if task == "regressor" else "inside",
+            "HAS_PROBABILITIES": False,
+            "TWO_CLASSES": False,
+        }
+    k = len(fitted.n_support)
+    if fitted.voting == "rest" or (fitted.voting == "sign" and k == 2):
+        decision, count = "outputs", len(fitted.intercept)
+    elif by_pair or k == 2:
+        decision, count = "pairs", k * (k - 1) // 2
+    else:
+        decision, count = "votes", k
+    has_probabilities = fitted.prob_a is not None and bool(fitted.prob_a.size)
+    return {
+        "CLASSES": k,
+        "TWO_CLASSES": k == 2,
+        "VOTING": fitted.voting,
+        "MARGINS": None if fitted.margin is None else np.minimum(fitted.margin, 1e150),
+        "DECISION": decision,
+        "DECISIONS": count,
+        "ANSWER": "greatest" if k > 2 or has_probabilities else "side",
+        "HAS_PROBABILITIES": has_probabilities,
+        "PLATT_A": fitted.prob_a,
+        "PLATT_B": fitted.prob_b,
+        "HAS_COSTS": fitted.costs is not None,
+        "COSTS": fitted.costs,
+    }

@@ -1,0 +1,194 @@
+"""Printing a model as C99 that is also C++."""
+
+from __future__ import annotations
+
+import ast
+import re
+from typing import Any
+
+import numpy as np
+
+from ..formats.labels import spell_labels
+from .about import MEANINGS, Subject, decision_meaning, input_lines, title
+from .program import Program, comment_of, indented, program_for, table_lines, wrapped
+from .tables import with_loops
+
+LONGEST_STRING = 4095  # Bytes. C99 promises no more.
+TYPES = {
+    "float": "double ",
+    "int": "int ",
+    "None": "void ",
+    "Row": "const double *",
+    "Out": "double *",
+}
+WORDS = {
+    r"\band\b": "&&",
+    r"\bor\b": "||",
+    r"\bnot ": "!",
+    r"\babs\b": "fabs",
+    r"\bnan\b": "NAN",
+    r"\blen\(x\)": "INPUTS",
+}
+FILLS = """
+void {name}_{function}(const double *x, double *out)
+{{
+    for (int i = 0; i < {count}; i++) {{
+        out[i] = 0;
+    }}
+    {inner}(x, out);
+}}"""
+
+
+def c_source(subject: Subject, stem: str) -> str:
+    name = identifier(stem)
+    program = program_for(with_loops(subject.values, in_fours=True))
+    declarations, definitions = interface(subject, name)
+    about = [title(subject), "", *input_lines(subject.fitted, "x"), "", *working_notes(program)]
+    parts = [
+        [f"// {line}".rstrip() for line in about],
+        ["#include <math.h>"],
+        ["#ifdef __cplusplus", 'extern "C" {', "#endif"],
+        declarations,
+        ["#ifdef __cplusplus", "}", "#endif"],
+        [line for item in program.constants.items() for line in constant(*item)],
+        *map(function, program.functions),
+        definitions,
+    ]
+    return "\n\n".join(map("\n".join, parts)) + "\n"
+
+
+def identifier(stem: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9]+", "_", stem).strip("_")
+    return name if name[:1].isalpha() else f"model_{name}".rstrip("_")
+
+
+def working_notes(program: Program) -> list[str]:
+    calls = (node for each in program.functions for node in ast.walk(each))
+    sizes = [size for node in calls if (size := array_size(node))]
+    stack = 8 * sum(eval(size, {}, program.constants) for size in sizes)
+    return [
+        "Results are NaN if an input is not finite or the kernel overflows.",
+        f"Nothing is allocated or kept between calls. Arrays on the stack: {stack} bytes at most.",
+    ]
+
+
+def interface(subject: Subject, name: str) -> tuple[list[str], list[str]]:
+    """The declarations of what the file offers, and their definitions."""
+    values, classes = subject.values, subject.fitted.classes
+    meaning = MEANINGS.get(values["ANSWER"], f"the class's place in {name}_labels")
+    declarations = [
+        f"// Returns {meaning}.",
+        f"double {name}_predict(const double *x);",
+        f"// Writes the decision values to out[{values['DECISIONS']}]: {decision_meaning(values)}.",
+        f"void {name}_decision_function(const double *x, double *out);",
+    ]
+    definitions = [
+        f"double {name}_predict(const double *x)\n{{\n    return answer(x);\n}}",
+        FILLS.format(name=name, function="decision_function", count="DECISIONS", inner="decide"),
+    ]
+    if values["HAS_PROBABILITIES"]:
+        declarations += [
+            f"// Writes the classes' probabilities to out[{values['CLASSES']}].",
+            f"void {name}_predict_proba(const double *x, double *out);",
+        ]
+        definitions.append(
+            FILLS.format(
+                name=name, function="predict_proba", count="CLASSES", inner="probabilities"
+            )
+        )
+    if classes is not None:
+        texts = spell_labels(classes, subject.fitted.layout or {})
+        table = f"const char *const {name}_labels[{len(texts)}]"
+        declarations += ["// The labels, in UTF-8.", f"extern {table};"]
+        definitions += ["", f"{table} = {{", *indented(f"{string(t)}," for t in texts), "};"]
+    return declarations, definitions
+
+
+def string(text: str) -> str:
+    """A literal in plain ASCII. A question mark could begin a trigraph."""
+    content = text.encode(errors="backslashreplace")
+    if len(content) > LONGEST_STRING or 0 in content:
+        raise ValueError(
+            f"a label in C must have at most {LONGEST_STRING} bytes and no NUL, got {text[:40]!r}"
+        )
+    plain = set(range(32, 127)) - set(b'"\\?')
+    return '"' + "".join(chr(b) if b in plain else f"\\{b:03o}" for b in content) + '"'
+
+
+def constant(name: str, value: Any) -> list[str]:
+    if isinstance(value, int):
+        return [f"enum {{ {name} = {value} }};"]
+    if isinstance(value, float):
+        return [f"static const double {name} = {value!r};"]
+    kind = {"float32": "float", "float64": "double"}.get(value.dtype.name, "int")
+    shape = "".join(f"[{size}]" for size in value.shape)
+    return [f"static const {kind} {name}{shape} = {{", *table_lines(value, literal, "{}"), "};"]
+
+
+def literal(value: Any) -> str:
+    """The fewest digits that read back as this number."""
+    if isinstance(value, np.integer) or (abs(value) < 2**24 and value == int(value)):
+        return str(int(value))
+    if isinstance(value, np.float32):
+        scientific = not 1e-4 < abs(value) < 1e7
+        digits = np.format_float_scientific if scientific else np.format_float_positional
+        return digits(value) + "f"
+    return repr(float(value))
+
+
+def function(node: ast.FunctionDef) -> list[str]:
+    arguments = ", ".join(type_of(each.annotation) + each.arg for each in node.args.args)
+    comment = comment_of(node.body[0])
+    body = block(node.body[bool(comment) :], {each.arg for each in node.args.args})
+    heading = f"static inline {type_of(node.returns)}{node.name}({arguments})"
+    return [*(f"// {line}" for line in wrapped(comment or "")), heading, "{", *body, "}"]
+
+
+def type_of(annotation: Any) -> str:
+    return TYPES[ast.unparse(annotation)]
+
+
+def block(nodes: list[ast.stmt], declared: set[str]) -> list[str]:
+    declared = set(declared)
+    return indented(line for node in nodes for line in statement(node, declared))
+
+
+def statement(node: Any, declared: set[str]) -> list[str]:
+    """A variable's first assignment declares it, and adds it to `declared`."""
+    if comment := comment_of(node):
+        return [f"// {comment}"]
+    if isinstance(node, ast.For):
+        return [loop(node), *block(node.body, declared), "}"]
+    if isinstance(node, ast.If):
+        otherwise = ["} else {", *block(node.orelse, declared)] if node.orelse else []
+        return [f"if ({text(node.test)}) {{", *block(node.body, declared), *otherwise, "}"]
+    if isinstance(node, (ast.Assign, ast.AnnAssign)):
+        target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+        if isinstance(target, ast.Name) and target.id not in declared:
+            declared.add(target.id)
+            if size := array_size(node.value):
+                return [f"double {target.id}[{size}] = {{0}};"]
+            kind = "double " if isinstance(node, ast.Assign) else type_of(node.annotation)
+            return [f"{kind}{target.id} = {text(node.value)};"]
+    return [f"{text(node)};"]
+
+
+def loop(node: Any) -> str:
+    i, bounds = node.target.id, [text(bound) for bound in node.iter.args]
+    start, stop, *step = ["0", *bounds] if len(bounds) == 1 else bounds
+    advance = f"{i} += {step[0]}" if step else f"{i}++"
+    return f"for (int {i} = {start}; {i} < {stop}; {advance}) {{"
+
+
+def array_size(node: Any) -> str | None:
+    """n, if this is zeros(n)."""
+    is_array = isinstance(node, ast.Call) and ast.unparse(node.func) == "zeros"
+    return text(node.args[0]) if is_array else None
+
+
+def text(node: Any) -> str:
+    """An expression or an assignment. The two languages differ only in a few words."""
+    source = ast.unparse(node)
+    for python, c in WORDS.items():
+        source = re.sub(python, c, source)
+    return source
