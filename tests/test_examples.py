@@ -7,7 +7,7 @@ from minisvm import SVC, TwinSVC
 from minisvm.kernels import linear, rbf
 from scripts import demo
 from scripts.examples import __main__ as runner
-from scripts.examples import digits, dual_by_hand, gamma, inside_smo, widest_margin
+from scripts.examples import digits, dual_by_hand, gamma, inside_smo, small_c_file, widest_margin
 
 
 def needs_sklearn():
@@ -136,7 +136,7 @@ def test_every_rule_reaches_the_same_optimum_and_better_rules_sooner():
 @pytest.mark.parametrize("name", runner.NAMES)
 def test_each_example_runs_without_data_and_says_so(name, tmp_path, monkeypatch, capsys):
     pytest.importorskip("matplotlib", reason="pictures need matplotlib")
-    if name in ("twin_svm", "digits"):
+    if name in ("twin_svm", "digits", "small_c_file"):
         needs_sklearn()
     monkeypatch.delenv("MINISVM_DATA", raising=False)
     runner.main([str(tmp_path / "new"), "--only", name])
@@ -148,3 +148,9 @@ def test_a_mistyped_data_folder_is_refused(tmp_path, capsys):
     with pytest.raises(SystemExit):
         runner.main([str(tmp_path), "--data", str(tmp_path / "typo")])
     assert "must exist" in capsys.readouterr().err
+
+
+def test_digits_fit_in_a_c_file_of_under_64_kb():
+    needs_sklearn()
+    size, score = small_c_file.trial(60, *small_c_file.load())
+    assert size < small_c_file.BUDGET and score > 0.94

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info
 
-from . import classes, growth, large, others, text, training, tuning
+from . import classes, exported, growth, large, others, text, training, tuning
 from .measure import Row
 
 JOBS = [training.rbf, training.smaller, training.family, training.many_classes, training.small]
@@ -22,6 +22,7 @@ JOBS += [training.large_c, classes.tens_of_classes, classes.tens_of_classes_othe
 JOBS += [tuning.tune, tuning.tune_regression, tuning.tune_large]
 JOBS += [large.reduced_basis, large.million, large.low_rank]
 JOBS += [text.sparse_text, text.linear_text, text.linear_dense, text.wide_model]
+JOBS += [exported.exported_c]
 
 
 def main(names: list[str]) -> None:

@@ -7,7 +7,16 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("widest_margin", "twin_svm", "dual_by_hand", "digits", "gamma", "inside_smo", "gallery")
+NAMES = (
+    "widest_margin",
+    "twin_svm",
+    "dual_by_hand",
+    "digits",
+    "gamma",
+    "inside_smo",
+    "small_c_file",
+    "gallery",
+)
 
 
 def main(arguments: list[str] | None = None) -> None:
