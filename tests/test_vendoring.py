@@ -12,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 USE = """
+from pathlib import Path
 import numpy as np
 X = np.random.RandomState(0).randn(40, 2) + 4 * (np.arange(40) % 2)[:, None]
 np.savetxt("data.csv", np.c_[X, np.arange(40) % 2], delimiter=",")
@@ -22,6 +23,8 @@ for name in ("SVC", "NuSVC", "TwinSVC", "SVR", "NuSVR", "OneClassSVM"):
     assert type(svm.load("model")) is type(model) and model.certificates_[0].optimal
     assert np.array_equal(svm.load("model").predict(X), model.predict(X))
 assert svm.cross_validate(svm.SVC(), X, y).score == 1
+svm.export(model, "model.c")
+assert "double model_predict" in Path("model.c").read_text("utf-8")
 assert main(["train", "data.csv"]) == main(["predict", "data.csv", "data.csv.model", "out"]) == 0
 assert np.array_equal(np.loadtxt("out"), y)
 """

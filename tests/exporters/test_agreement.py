@@ -139,7 +139,7 @@ def test_a_libsvm_model_takes_rows_of_any_width_in_python(tmp_path, kernel, widt
 
 @pytest.mark.parametrize("case", ["costs", "basis", "centred", "rest", "sparse"])
 def test_float32_is_close_despite_an_offset_and_is_what_the_command_counts(case):
-    X, y, new = wide(1e9) if case == "sparse" else rows(0, 3, 4, offset=1e9 * (case != "rest"))
+    X, y, new = wide(1e9) if case == "sparse" else rows(0, 3, 4, offset=1e9)
     model = SPECIAL.get(case, SVC()).clone().fit(X, y)
     assert_agrees("c", model, new, tol=1e-5, float32=True)
     counted = copy.copy(model)
