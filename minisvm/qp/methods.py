@@ -102,7 +102,7 @@ class Method:
 
     def fresh_point(self, x: np.ndarray, w: np.ndarray | None = None) -> Point:
         """The nearest feasible point, with a float64 gradient that owes nothing to a solver."""
-        return self.qp.point_at(self.qp.make_feasible(x), w)
+        return self.qp.point_at(self.qp.make_feasible(x, snap=w is None), w)
 
     def plan(self, point: Point, last: Certificate, setback: bool) -> Plan:
         self.setbacks += setback

@@ -77,20 +77,28 @@ class Problem:
                 return False
         return bool(((self.lower <= x) & (x <= self.upper)).all())
 
-    def make_feasible(self, x: np.ndarray) -> np.ndarray:
-        """A feasible point near x, if the problem has any."""
+    def make_feasible(self, x: np.ndarray, snap: bool = True) -> np.ndarray:
+        """A feasible point near x, if the problem has any.
+
+        Do not `snap` the x of a solver that lands on bounds exactly: its tiny entries are meant.
+        """
         x = x.clip(self.lower, self.upper)
         for group, total in zip(self.groups, self.totals):
+            if snap:
+                snap_to_bounds(x[group], self.lower[group], self.upper[group])
             fill(x[group], self.lower[group], self.upper[group], total)
         return x
 
 
-def fill(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, total: float) -> None:
-    """Move variables to a bound, one after another, until x sums to total."""
-    # A variable that rounding left just beside its bound would pass for a free one.
+def snap_to_bounds(x: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> None:
+    """A variable that rounding left just beside its bound would pass for a free one."""
     beside = np.minimum(16 * EPS * np.abs(x).max(), 1e-9 * (upper - lower))
     np.copyto(x, lower, where=x - lower <= beside)
     np.copyto(x, upper, where=upper - x <= beside)
+
+
+def fill(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, total: float) -> None:
+    """Move variables to a bound, one after another, until x sums to total."""
     missing = total - x.sum()
     if abs(missing) <= SUM_ERROR * np.abs(x).sum():
         return

@@ -106,6 +106,15 @@ def test_a_polynomial_kernel_solves_on_a_column_of_years(Model, extra, coef0):
     assert model.score(A, y) > (0.85 if model.task == "classifier" else 0.4)
 
 
+@pytest.mark.parametrize("Model", [SVC, SVR])
+@pytest.mark.parametrize("C", [1, 2**15])
+def test_tiny_multipliers_survive_beside_the_full_ones_of_contradictory_rows(Model, C):
+    for seed in range(8):
+        X = G(seed).integers(0, 4, (8, 4)) + np.array([2020, 0, 300, 1e4])
+        X[1], y = X[0], np.append([0, 1], X[2:, 1] > 1)
+        assert_proved(Model(kernel="poly", C=C), X, y)
+
+
 @pytest.mark.parametrize("solver", ["smo", "blocks", "active-set"])
 @pytest.mark.parametrize("Model", [SVC, SVR, NuSVR])
 def test_a_solve_that_stalls_is_never_far_worse_than_a_constant(Model, solver):

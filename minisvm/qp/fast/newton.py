@@ -39,6 +39,7 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
     d = K.Z.shape[1]
     Zx, b, cold = K.combine(point.x), group_multipliers(point), w is None
     w = Zx if w is None else w[:d]
+    Zx = Zx if cold else K.primal(point.x, w)
     natural = NO_PULL / float(np.min(ridge)) if np.all(ridge) else natural_sigma(qp, qp.p)
     sigma = first_sigma(qp, natural)
     bounded = qp.is_boxed() or np.all(ridge)
@@ -66,6 +67,8 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
         Zx = K.combine(point.x)
         if violation <= tol and is_finished(point, tol, violation, w - Zx):
             return
+        if not cold:  # The attempt before may have failed by chasing the rounding error in Z'x.
+            Zx = K.primal(point.x, w)
         if steps <= 3 and violation > 0.9 * last_violation and 512 * sigma < natural:
             sigma *= 64  # Nothing has happened: a huge column made sigma begin far too small.
         before, reduced = reduced, grad + qp.spread(b)
@@ -87,7 +90,7 @@ def is_finished(point: Point, tol: float, violation: float, residual: np.ndarray
     shift = np.linalg.norm(residual) + longest * np.abs(qp.totals - qp.sums(point.x)).sum()
     if violation + 2 * longest * shift <= tol:  # No gradient can move by enough to matter.
         return True
-    return kkt_violation(qp.point_at(qp.make_feasible(point.x), point.w)) <= tol
+    return kkt_violation(qp.point_at(qp.make_feasible(point.x, snap=False), point.w)) <= tol
 
 
 def natural_sigma(qp: Problem, grad: np.ndarray) -> float:

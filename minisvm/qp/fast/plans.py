@@ -85,7 +85,7 @@ class Planner(Method):
         """
         qp, anchor = self.qp, self.anchor
         self.w = w if self.factored or self.span else None
-        x = qp.make_feasible(x)
+        x = qp.make_feasible(x, snap=w is None)
         if anchor is not None and anchor.w is None:
             step = x - anchor.x
             few = 2 * np.count_nonzero(step) < np.count_nonzero(x)
