@@ -51,9 +51,9 @@ def subject_of(model: Estimator, float32: bool) -> Subject:
             f"but this model has {fitted.shape[1]:,}"
         )
     by_pair = getattr(model, "decision_function_shape", "ovr") == "ovo"
-    try:
-        with np.errstate(over="raise"):
-            values = values_of(fitted, model.task, by_pair, float32)
-    except FloatingPointError:
-        raise ValueError("this model has numbers that are too large for float32") from None
+    with np.errstate(over="ignore"):  # Look for the infinities: WebAssembly flags no overflow.
+        values = values_of(fitted, model.task, by_pair, float32)
+    tables = (value for value in values.values() if isinstance(value, np.ndarray))
+    if any(table.dtype == np.float32 and np.isinf(table).any() for table in tables):
+        raise ValueError("this model has numbers that are too large for float32")
     return Subject(type(model).__name__, fitted, values)
