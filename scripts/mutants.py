@@ -150,7 +150,8 @@ class Trial:
             if self.planted:
                 say(f"{self.planted.name} failed {item.nodeid}\n")
                 os._exit(FAILED)
-            sys.exit(f"{item.nodeid} fails with no fault planted")
+            say(f"{item.nodeid} fails with no fault planted\n")
+            os._exit(1)
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         if session.testsfailed or not session.items:
@@ -159,6 +160,7 @@ class Trial:
             self.watch(test)
         self.functions = {place(f.__code__): f for f in gc.get_objects() if type(f) is FunctionType}
         gc.freeze()  # Or each fork's first collection would copy all of the memory.
+        self.check_control()
         waiting, running = self.mutants[::-1], {}
         while waiting or running:
             while waiting and len(running) < self.jobs:
@@ -169,6 +171,19 @@ class Trial:
             for sentinel in multiprocessing.connection.wait(running):
                 self.record(*running.pop(sentinel))
         return True
+
+    def check_control(self) -> None:
+        """A test that fails when it is run a second time would seem to catch every mutant."""
+
+        def run_again() -> None:
+            for test in {test: None for tests in self.callers.values() for test in tests}:
+                test.ihook.pytest_runtest_protocol(item=test, nextitem=None)
+
+        control = multiprocessing.get_context("fork").Process(target=run_again)
+        control.start()
+        control.join()
+        if control.exitcode:
+            sys.exit("a test fails when it is run again, with no fault planted")
 
     def watch(self, test: pytest.Item) -> None:
         """Run a test on the sound code, and note its time and the functions that it calls."""

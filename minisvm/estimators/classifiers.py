@@ -66,5 +66,5 @@ class NuSVC(OneAgainstOne):
         step = 10.0 ** (math.floor(math.log10(least)) - 1)
         least = math.ceil(least / step) * step  # Two digits, rounded up.
         if least > most:
-            return f"to raise nu to its limit of {most:.3g} would not do, so try another kernel"
+            return f"nor would the greatest feasible nu, {most:.3g}, so try another kernel"
         return f"raise nu to at least {least:.2g}"

@@ -185,3 +185,12 @@ def test_a_rows_copies_are_never_all_held_out_together():
     model = SVC(gamma=5, C=10, probability=True).fit(rows, labels, [3, 3, 2, 2])
     assert_array_equal(model.predict(rows), labels)
     assert_allclose(model.predict_proba(rows)[range(4), labels], 6 / 7, atol=0.01)
+
+
+def test_a_large_matrix_that_was_rounded_is_not_taken_for_indefinite():
+    rows = np.repeat(np.arange(667.0), 3)[:, None]  # Copies have |K_ij| at its very limit.
+    K = rbf(rows, rows)
+    K[1, 2] = K[2, 1] = 1 + 1e-6
+    with pytest.warns(match="max_iter"):
+        model = SVC(kernel="precomputed", max_iter=0).fit(K, np.arange(2001) % 2)
+    assert model.certificates_[0].convexity == "assumed"

@@ -78,8 +78,9 @@ def test_sharing_a_multiplier_between_copies_drops_none_of_it(solver):
     assert_allclose(model.decision_function(X), [-1, 1, 1, 1, 15], atol=2e-2)
 
 
-def test_a_polynomial_kernel_solves_on_air_pressure_and_temperature():
-    g = G(1)
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_polynomial_kernel_solves_on_air_pressure_and_temperature(seed):
+    g = G(seed)
     A = np.c_[g.normal(1013, 5, 1000), g.normal(290, 5, 1000)]
     y = A[:, 0] + g.normal(size=1000) > 1013
     model = assert_proved(SVC(kernel="poly"), A, y)

@@ -15,6 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import minisvm
 from minisvm import SVC, SVR, NotFittedError, NuSVC, NuSVR, OneClassSVM, TwinSVC, load, save
 from minisvm.kernels.sparse import SparseRows, as_sparse
 
@@ -165,6 +166,8 @@ def test_every_estimator_has_a_fixture_and_every_fixture_is_checked():
     names = {path.name for path in FIXTURES.glob("*.model")}
     assert names == EXPECTED["models"].keys()
     assert {type(load(FIXTURES / name)) for name in names if "v1" in name} == set(ESTIMATORS)
+    now = {type(load(FIXTURES / name)).__name__ for name in names if "v2" in name}
+    assert now == set(minisvm.estimators.__all__)
 
 
 @pytest.mark.parametrize("name", EXPECTED["models"])
@@ -196,7 +199,7 @@ def test_a_future_version_is_refused_on_loading(tmp_path):
         load(edited(tmp_path, version=3))
 
 
-@pytest.mark.parametrize("fixture", [name for name in EXPECTED["models"] if "v1" in name])
+@pytest.mark.parametrize("fixture", [name for name in EXPECTED["models"] if name[0] == "v"])
 def test_an_array_of_the_wrong_shape_or_range_is_refused_on_loading(tmp_path, fixture):
     for name in set(np.load(FIXTURES / fixture).files) - {"header.json", "n_iter", "classes"}:
         for change in (lambda a: np.append(a, np.ones(1, a.dtype)), lambda a: a[None]):

@@ -131,3 +131,16 @@ def test_an_asymmetry_is_located(sign, i, j):
         solve_qp(Q, np.zeros(300), 0, 1)
     Q[i, j] = 0.9e-5
     assert certify(Q, np.zeros(300), 0, 1, np.zeros(300)).converged
+
+
+def test_a_matrix_that_is_convex_only_along_its_sum_gets_the_plain_gap():
+    problem = np.diag([3.0, -1]), [1, 0], -1, 1
+    certificate = certify(*problem, [0.5, -0.5], [1, 1], 0)
+    assert certificate.convexity == "tested" and certificate.duality_gap == approx(3)
+
+
+@pytest.mark.parametrize("units", [1e-9, 1e9])
+def test_symmetry_is_judged_alike_in_any_units(units):
+    with pytest.raises(ValueError, match="symmetric"):
+        solve_qp(units * np.array([[1, 1e-4], [0, 1]]), [0, 0], 0, 1)
+    assert solve_qp(units * np.array([[1, 1e-6], [0, 1]]), [0, 0], 0, 1).certificate.optimal

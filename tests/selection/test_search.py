@@ -28,7 +28,7 @@ GRID = {"C": [0.01, 1, 30], "gamma": [0.1, 5]}
 
 @pytest.mark.parametrize("model", [SVC(), NuSVC(), TwinSVC(), SVR(scale=True), NuSVR()], ids=repr)
 def test_with_a_fold_a_row_each_prediction_is_from_a_fit_on_all_the_others(model):
-    (rows, truth), weight = sample(type(model), n=14), weights(14)
+    (rows, truth), weight, model = sample(type(model), n=14), weights(14), model.clone()
     result = cross_validate(model, rows, truth, cv=14, sample_weight=weight)
     assert not hasattr(model, "support_")
     for i in range(14):
