@@ -81,18 +81,22 @@ class Problem:
         """A feasible point near x, if the problem has any.
 
         Do not `snap` the x of a solver that lands on bounds exactly: its tiny entries are meant.
+        A group's only free variable is snapped all the same, as it just takes what the sum leaves.
         """
         x = x.clip(self.lower, self.upper)
         for group, total in zip(self.groups, self.totals):
+            part, lower, upper = x[group], self.lower[group], self.upper[group]
             if snap:
-                snap_to_bounds(x[group], self.lower[group], self.upper[group])
-            fill(x[group], self.lower[group], self.upper[group], total)
+                snap_to_bounds(part, lower, upper, 16 * EPS * np.abs(part).max())
+            if np.count_nonzero((lower < part) & (part < upper)) == 1:
+                snap_to_bounds(part, lower, upper, SUM_ERROR * np.abs(part).sum())
+            fill(part, lower, upper, total)
         return x
 
 
-def snap_to_bounds(x: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> None:
+def snap_to_bounds(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, error: float) -> None:
     """A variable that rounding left just beside its bound would pass for a free one."""
-    beside = np.minimum(16 * EPS * np.abs(x).max(), 1e-9 * (upper - lower))
+    beside = np.minimum(error, 1e-9 * (upper - lower))
     np.copyto(x, lower, where=x - lower <= beside)
     np.copyto(x, upper, where=upper - x <= beside)
 

@@ -189,3 +189,23 @@ def test_a_tube_wider_than_the_targets_has_no_support_vectors(kernel):
     model = SVR(kernel=kernel, epsilon=100).fit(X, y)
     assert model.support_.size == 0
     assert_allclose(model.predict(X), (y.min() + y.max()) / 2)
+
+
+@pytest.mark.parametrize("seed", [39, 69, 83, 100, 106, 127])
+def test_rounding_in_the_sum_of_the_multipliers_does_not_pick_the_intercept(seed):
+    rng = np.random.default_rng(seed)
+    n = 2 * rng.integers(5, 60)
+    y = np.arange(n) % 2
+    X = rng.normal(size=(n, rng.integers(1, 5))) + 2 * (seed % 2) + 1.5 * y[:, None]
+    X = X if seed % 3 else X.round(1)
+    for Model, options, target in [
+        (NuSVC, {"nu": 0.6}, y),
+        (OneClassSVM, {"nu": 0.5}, None),
+        (SVC, {"C": 0.01}, y),
+        (SVR, {"C": 0.01}, X[:, 0] + np.sin(np.arange(n))),
+    ]:
+        newton, exact = (
+            Model(kernel="linear", tol=1e-9, solver=solver, **options).fit(X, target)
+            for solver in ("newton", "active-set")
+        )
+        assert_same(newton, exact, X)

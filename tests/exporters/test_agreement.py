@@ -121,9 +121,9 @@ def test_wide_sparse_models(language, model, offset):
 @pytest.mark.parametrize(
     "path", [p for p in FIXTURES if "precomputed" not in p.name], ids=lambda p: p.stem
 )
-def test_files_of_libsvm_and_of_format_1(language, path):
+def test_files_of_libsvm_and_of_every_format(language, path):
     model = minisvm.load(path)
-    if path.stem == "v1-SVC-sparse":
+    if path.stem.endswith("-sparse"):
         with pytest.raises(ValueError, match=r"dense rows of at most .* has 1,000,000,000"):
             in_python(model)
     else:

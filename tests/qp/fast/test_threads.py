@@ -6,6 +6,7 @@ import sys
 import threading
 import warnings
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -156,8 +157,10 @@ def test_ctrl_c_at_any_line_leaves_blas_its_threads(blas_threads):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.parametrize("rows", [1, 1500])
-def test_a_child_forked_during_predictions_predicts_with_all_its_threads(monkeypatch, rows):
-    threads.blas()  # As in any program, this is what prepares for forks.
+def test_a_child_forked_during_predictions_has_all_its_threads(request, monkeypatch, rows):
+    real = threads.blas()  # As in any program, this is what prepares for forks.
+    request.addfinalizer(partial(real.set, real.get()))
+    real.set(1)  # The fake cannot hold it, and OpenBLAS hangs if a fork cuts a threaded product.
     count = [3]
     fake = threads.Blas(lambda: count[0], lambda n: count.__setitem__(0, n))
     monkeypatch.setattr(threads, "blas", lambda: fake)
