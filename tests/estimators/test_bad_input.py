@@ -199,3 +199,21 @@ def test_a_missing_time_is_located(kind):
         SVC().fit(times, [0, 1, 0, 1])
     with pytest.raises(ValueError, match=r"y must .* at row 2"):
         SVR().fit(np.eye(4), times[:, 1])
+
+
+def test_an_empty_column_does_not_change_the_nu_that_is_advised():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2)) * 1e-3
+    y = X[:, 0] + 1e-3 * rng.normal(size=60) > 0
+    messages = []
+    for rows in (X, np.column_stack([X, np.zeros(60)])):
+        with pytest.raises(ValueError, match="no margin") as error:
+            NuSVC(kernel="linear", nu=0.05).fit(rows, y)
+        messages.append(str(error.value))
+    assert messages[0] == messages[1]
+
+
+def test_more_classes_than_there_is_memory_for_are_refused(monkeypatch):
+    monkeypatch.setattr("minisvm.estimators.checks.fits_in_memory", lambda size: size < 100_000)
+    with pytest.raises(ValueError, match="dual_coef_ for 40 classes needs"):
+        SVC().fit(np.arange(200.0)[:, None], np.arange(200) % 40)

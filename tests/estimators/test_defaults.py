@@ -96,3 +96,9 @@ def test_the_least_nu_suits_every_pair_of_classes():
     assert NuSVC(kernel="linear", nu=least).fit(rows, labels).fit_status_ == 0
     with pytest.raises(ValueError, match="no margin"):
         NuSVC(kernel="linear", nu=least - 0.02).fit(rows, labels)
+
+
+def test_rows_that_are_all_equal_get_a_gamma_of_one():
+    rows, new = np.ones((6, 2)), np.array([[1.0, 2.0]])
+    by_default, by_hand = OneClassSVM().fit(rows), OneClassSVM(gamma=1).fit(rows)
+    assert_allclose(output(by_default, new), output(by_hand, new))

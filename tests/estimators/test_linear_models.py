@@ -193,3 +193,19 @@ def test_a_timestamp_among_thousands_of_columns_reaches_the_optimum(Model, param
     X[:, 2] = 1.7e9 + 1e7 * X[:, 2]
     model = Model(C=0.01, tol=1e-7, fit_intercept=fit_intercept, **params).fit(X, y)
     assert_certified(model, X, y)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_intercept_can_carry_the_pull_of_a_class_that_outnumbers_the_other(sign):
+    X, _ = table(LinearSVC)
+    y = np.where(np.arange(len(X)) < 2, -sign, sign)
+    model = LinearSVC(loss="hinge", C=0.001, tol=1e-9).fit(X, y)
+    assert model.intercept_[0] == pytest.approx(0.001 * y.sum())  # Every multiplier is full.
+
+
+@pytest.mark.parametrize("level", [1e15, -1e15])
+def test_targets_too_large_to_show_tol_are_not_called_optimal(level):
+    X = np.arange(1.0, 9)[:, None] ** 8 * level / 1e7
+    with pytest.warns(ConvergenceWarning):
+        model = LinearSVR(fit_intercept=False).fit(np.vstack([X, [[0]]]), np.append(X, 0))
+    assert model.certificates_[0].rounding_error >= np.finfo(float).eps * np.abs(X).max()

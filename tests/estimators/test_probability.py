@@ -158,3 +158,16 @@ def test_predict_proba_can_be_pickled():
     model = SVC(probability=True).fit(X, y)
     for method in (model.predict_proba, model.predict_log_proba):
         assert_array_equal(pickle.loads(pickle.dumps(method))(X), method(X))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_sigmoid_is_found_where_full_newton_steps_overshoot(seed):
+    rng = np.random.default_rng(seed)
+    f = rng.standard_cauchy(12)
+    sign = np.where(f + rng.normal(size=12) > 0, 1, -1)
+    weight = 10 ** rng.uniform(0, 6, 12)
+    A, B = fit_sigmoid(f, sign, weight)
+    plus, minus = weight[sign > 0].sum(), weight[sign < 0].sum()
+    target = np.where(sign > 0, (plus + 1) / (plus + 2), 1 / (minus + 2))
+    excess = np.exp(-np.logaddexp(0, A * f + B)) - target
+    assert_allclose(np.average([excess, excess * f], axis=1, weights=weight), 0, atol=1e-6)

@@ -165,3 +165,9 @@ def test_fitting_imports_no_peer():
         "sys.exit(any(name in sys.modules for name in ('sklearn', 'scipy', 'pandas')))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_only_the_one_class_model_is_tagged_as_needing_no_targets():
+    tags = pytest.importorskip("sklearn.utils").get_tags
+    required = [tags(Model()).target_tags.required for Model in (SVC, SVR, OneClassSVM)]
+    assert required == [True, True, False]
