@@ -316,3 +316,9 @@ def test_tanh_does_not_hide_a_product_that_overflows(solver):
     assert model.certificates_[0].objective == pytest.approx(objective)
     with pytest.raises(ValueError, match="sigmoid kernel overflows"):
         model.fit(X * 1e160, X[:, 0] > 0)
+
+
+@pytest.mark.parametrize("nudge", range(12))
+def test_a_huge_polynomial_kernel_does_not_depend_on_luck_in_rounding(nudge):
+    model = SVR(kernel="poly", gamma=1, degree=10).fit(X * 1000 * (1 + nudge * 1e-9), y)
+    assert model.certificates_[0].optimal

@@ -39,7 +39,6 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
     d = K.Z.shape[1]
     Zx, b, cold = K.combine(point.x), group_multipliers(point), w is None
     w = Zx if w is None else w[:d]
-    Zx = Zx if cold else K.primal(point.x, w)
     natural = NO_PULL / float(np.min(ridge)) if np.all(ridge) else natural_sigma(qp, qp.p)
     sigma = first_sigma(qp, natural)
     bounded = qp.is_boxed() or np.all(ridge)

@@ -157,13 +157,12 @@ def test_ctrl_c_at_any_line_leaves_blas_its_threads(blas_threads):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.parametrize("rows", [1, 1500])
-def test_a_child_forked_during_predictions_has_all_its_threads(request, monkeypatch, rows):
-    real = threads.blas()  # As in any program, this is what prepares for forks.
-    request.addfinalizer(partial(real.set, real.get()))
-    real.set(1)  # The fake cannot hold it, and OpenBLAS hangs if a fork cuts a threaded product.
-    count = [3]
-    fake = threads.Blas(lambda: count[0], lambda n: count.__setitem__(0, n))
-    monkeypatch.setattr(threads, "blas", lambda: fake)
+def test_a_child_forked_during_predictions_has_all_its_threads(request, rows):
+    blas = threads.blas()  # No fake: OpenBLAS itself hangs if a fork cuts a threaded product.
+    request.addfinalizer(partial(blas.set, blas.get()))
+    if not blas.per_thread:  # With OpenMP, OpenBLAS itself gives a child the default count.
+        blas.set(3)
+    count = blas.get()
     X = np.random.default_rng(0).normal(size=(1500, 30))
     model, stop = SVC().fit(X, X[:, 0] > 0), threading.Event()
     expected = model.predict(X)
@@ -177,7 +176,8 @@ def test_a_child_forked_during_predictions_has_all_its_threads(request, monkeypa
             return os.waitpid(pid, 0)[1]
         try:
             signal.alarm(20)
-            os._exit(0 if np.array_equal(model.predict(X), expected) and count == [3] else 1)
+            same = np.array_equal(model.predict(X), expected)
+            os._exit(0 if same and blas.get() == count else 1)
         finally:
             os._exit(2)
 
@@ -189,4 +189,4 @@ def test_a_child_forked_during_predictions_has_all_its_threads(request, monkeypa
     finally:
         stop.set()
         thread.join()
-    assert count == [3]
+    assert blas.get() == count
