@@ -194,7 +194,7 @@ def test_a_missing_label_of_any_kind_is_located(Model, labels):
 @pytest.mark.parametrize("kind", ["datetime64[s]", "timedelta64[s]", object])
 def test_a_missing_time_is_located(kind):
     times = np.arange(8).reshape(4, 2).astype(kind)
-    times[2, 1] = np.datetime64("NaT") if kind is object else "NaT"
+    times[2, 1] = np.datetime64("NaT", "s") if kind is object else "NaT"
     with pytest.raises(ValueError, match=r"missing value.* at row 2, column 1"):
         SVC().fit(times, [0, 1, 0, 1])
     with pytest.raises(ValueError, match=r"y must .* at row 2"):
