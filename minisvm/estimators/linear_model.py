@@ -87,6 +87,11 @@ def with_origin(Z: Rows, centre: np.ndarray | None) -> Rows:
     return np.vstack([np.zeros(Z.shape[1]) if centre is None else -centre, Z])
 
 
+def no_rows(d: int) -> SparseRows:
+    """Sparse, since on 32 bits even an empty array cannot be 2^28 columns wide."""
+    return SparseRows(np.empty(0), np.empty(0, np.intp), np.zeros(1, np.intp), (0, d))
+
+
 def planes_record(data: TrainingSet, machines: list[Machine]) -> Fitted:
     """The record of a model that has no support vectors."""
     k = 1 if data.classes is None else len(data.classes)
@@ -95,7 +100,7 @@ def planes_record(data: TrainingSet, machines: list[Machine]) -> Fitted:
         shape=data.shape,
         support=np.empty(0, np.int32),
         n_support=np.zeros(k, np.int32),
-        support_vectors=np.empty((0, data.shape[1])),
+        support_vectors=no_rows(data.shape[1]),
         dual_coef=np.empty((len(machines), 0)),
         intercept=np.array([machine.b for machine in machines]),
         certificates=tuple(machine.certificate for machine in machines),
