@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..estimators.regressors import r2
 from ..selection import metrics
 from .terminal import aligned
 
@@ -23,7 +24,7 @@ def regression_errors(predicted: np.ndarray, y: np.ndarray) -> list[str]:
     return [
         f"RMSE = {abs(metrics.neg_root_mean_squared_error(*arguments)):g}, "
         f"MAE = {abs(metrics.neg_mean_absolute_error(*arguments)):g}, "
-        f"R^2 = {metrics.r2(*arguments):g}"
+        f"R^2 = {r2(*arguments):g}"
     ]
 
 

@@ -13,12 +13,10 @@ from ..kernels.sparse import Rows, SparseRows
 from ..qp.matrices import Factor
 from ..qp.methods import Options
 from ..qp.progress import Callback
-from .checks import FLAG, RULES, Rule, among, number
+from .checks import FLAG, POSITIVE, RULES, Rule, among
 from .fitted import Fitted
 from .kernel_model import KernelModel
 from .training import TrainingSet
-
-FINITE: Rule = ("positive and finite", lambda v: number(v) and 0 < v < np.inf)
 
 
 def not_kept(name: str) -> Any:
@@ -39,8 +37,8 @@ class LinearModel(KernelModel):
 
     rules: ClassVar[dict[str, Rule]] = {
         **RULES,
-        "C": FINITE,
-        "intercept_scaling": FINITE,
+        "C": POSITIVE,
+        "intercept_scaling": POSITIVE,
         "fit_intercept": FLAG,
         "dual": ("'auto', True or False", lambda v: among(v, "auto") or FLAG[1](v)),
     }

@@ -31,9 +31,14 @@ class Regressor(Estimator):
         f = self.predict(X)
         y = check_targets(y, len(f))
         weight = check_weights(sample_weight, len(f))
-        error = weight @ (y - f) ** 2
-        total = weight @ (y - np.average(y, weights=weight)) ** 2
-        return float(1 - error / total if total else error == 0)
+        return r2(y, f, weight)
+
+
+def r2(y: np.ndarray, f: np.ndarray, weight: np.ndarray) -> float:
+    """1 for a perfect fit, 0 for one no better than the mean."""
+    error = weight @ (y - f) ** 2
+    total = weight @ (y - np.average(y, weights=weight)) ** 2
+    return float(1 - error / total if total else error == 0)
 
 
 @dataclass(eq=False, repr=False)

@@ -23,6 +23,7 @@ from ..qp.matrices import EPS, Factor
 from ..qp.problem import Point, Problem
 from ..qp.ridged import Ridged
 from ..qp.solve import Scale
+from .c_svc import LEAST_SPREAD
 from .fallback import no_worse_than_constant
 from .machine import Machine, Solve, inverse_norm
 from .regression import target_scale
@@ -89,7 +90,7 @@ def separating_plane(qp: Problem, solve: Solve) -> Machine:
     """Solve a `classifier_dual`."""
     rows = qp.p != 0  # All but the origin.
     # A tiny C makes f almost constant, and then tol must be small beside what f does vary by.
-    return plane(qp, solve, lambda point: max(np.ptp((point.grad - qp.p)[rows]), 1e-4))
+    return plane(qp, solve, lambda point: max(np.ptp((point.grad - qp.p)[rows]), LEAST_SPREAD))
 
 
 def regression_plane(

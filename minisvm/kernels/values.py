@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .functions import Kernel
-from .sparse import Rows, SparseRows, as_sparse
+from .sparse import Rows, SparseRows, as_sparse, squared_lengths
 
 
 def kernel_values(kernel: Kernel, A: Rows, B: Rows) -> np.ndarray:
@@ -26,7 +26,7 @@ def sparse_values(kernel: Kernel, A: SparseRows, B: SparseRows) -> np.ndarray:
     for i in range(len(A)):
         a = A[i : i + 1]
         inside, outside = B.split(a.indices)
-        length = np.sqrt(outside.row_sums(outside.data**2))
+        length = np.sqrt(squared_lengths(outside))
         K[i] = kernel(np.append(a.data, 0)[None], np.column_stack([inside.toarray(), length]))
     return K
 

@@ -94,7 +94,9 @@ class Problem:
         return x
 
 
-def snap_to_bounds(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, error: float) -> None:
+def snap_to_bounds(
+    x: np.ndarray, lower: np.ndarray, upper: np.ndarray, error: np.ndarray | float
+) -> None:
     """A variable that rounding left just beside its bound would pass for a free one."""
     beside = np.minimum(error, 1e-9 * (upper - lower))
     np.copyto(x, lower, where=x - lower <= beside)

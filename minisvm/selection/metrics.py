@@ -73,10 +73,3 @@ def neg_root_mean_squared_error(y: np.ndarray, f: np.ndarray, weight: np.ndarray
 
 def neg_mean_absolute_error(y: np.ndarray, f: np.ndarray, weight: np.ndarray) -> float:
     return -float(np.average(np.abs(y - f), weights=weight))
-
-
-def r2(y: np.ndarray, f: np.ndarray, weight: np.ndarray) -> float:
-    """1 for a perfect fit, 0 for one no better than the mean."""
-    error = weight @ (y - f) ** 2
-    total = weight @ (y - np.average(y, weights=weight)) ** 2
-    return float(1 - error / total if total else error == 0)

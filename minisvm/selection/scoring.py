@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..estimators.regressors import r2
 from . import metrics
 
 Formula = Callable[[np.ndarray, np.ndarray, np.ndarray], float]
@@ -32,7 +33,7 @@ SCORES = {
     "roc_auc": Score("ROC AUC", "classifier", "decisions", metrics.roc_auc),
     "roc_auc_ovr": Score("ROC AUC", "classifier", "probabilities", metrics.roc_auc),
     "neg_log_loss": Score("log loss", "classifier", "probabilities", metrics.neg_log_loss, True),
-    "r2": Score("R^2", "regressor", "predictions", metrics.r2),
+    "r2": Score("R^2", "regressor", "predictions", r2),
     "neg_root_mean_squared_error": Score(
         "RMSE", "regressor", "predictions", metrics.neg_root_mean_squared_error, True
     ),

@@ -11,7 +11,7 @@ from ...qp.fast.batch import Product, Stack, count, flat_places
 from ...qp.matrices import Dense, Factor, Matrix, relative_error
 from .gram import Gram
 from .lifting import FAR, finish
-from .tiles import TILE, in_strips
+from .tiles import TILE, avoid_underflow, in_strips
 
 
 def as_stack(K: Matrix, may_hold_whole: bool) -> Stack | None:
@@ -86,9 +86,7 @@ class LiftedStack(Entries):
 
     def entries(self, left: np.ndarray, right: np.ndarray, out: np.ndarray | None) -> np.ndarray:
         product = stacked_product(self.left.take(left, axis=0), self.right.take(right, axis=0), out)
-        floor = -700 if product.itemsize == 8 else -70
-        if 4 * self.reach > -floor:  # `exp` is ten times slower where it underflows.
-            product.clip(floor, 0, out=product)
+        avoid_underflow(product, 2 * self.reach)
         return finish(self.K.lifted.kernel, product)
 
     def rough(self) -> Stack:

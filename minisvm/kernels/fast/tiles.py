@@ -43,9 +43,7 @@ class Panel:
                 product -= A.rare_squares()[:, None] / 2
                 product -= self.rare[1] / 2
                 reach = np.inf
-        floor = -700 if product.itemsize == 8 else -70
-        if 2 * (reach + self.reach) > -floor:  # `exp` is ten times slower where it underflows.
-            product.clip(floor, 0, out=product)
+        avoid_underflow(product, reach + self.reach)
         return finish(self.kernel, product)
 
 
@@ -101,6 +99,13 @@ def in_strips(task: Callable[[slice], None], n: int, height: int, work: int) -> 
         with own_threads(work=min(n, height) * work if n > 1 else 0):
             for rows in cut(n, height):
                 quietly(rows)
+
+
+def avoid_underflow(product: np.ndarray, reach: float) -> None:
+    """`exp` is ten times slower where it underflows. `reach` is the sum of both sides' reaches."""
+    floor = -700 if product.itemsize == 8 else -70
+    if 2 * reach > -floor:
+        product.clip(floor, 0, out=product)
 
 
 def mend_far_rows(product: np.ndarray, lifted: Lifted, A: np.ndarray, B: np.ndarray) -> None:

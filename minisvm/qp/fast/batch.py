@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..matrices import EPS, Matrix, relative_error
-from ..problem import SUM_ERROR
+from ..problem import SUM_ERROR, snap_to_bounds
 
 
 class Product(NamedTuple):
@@ -129,9 +129,7 @@ class Batch:
     def make_feasible(self) -> None:
         """As `fill`: move variables to a bound, the free ones first, until the sums hold."""
         size = np.abs(self.x).max(axis=1, keepdims=True)
-        beside = np.minimum(16 * EPS * size, 1e-9 * (self.upper - self.lower))
-        np.copyto(self.x, self.lower, where=self.x - self.lower <= beside)
-        np.copyto(self.x, self.upper, where=self.upper - self.x <= beside)
+        snap_to_bounds(self.x, self.lower, self.upper, 16 * EPS * size)
         for members, total in zip(self.groups.swapaxes(0, 1), self.totals.T):
             missing = total - dots(members, self.x)
             wrong = np.flatnonzero(np.abs(missing) > SUM_ERROR * dots(members, np.abs(self.x)))
