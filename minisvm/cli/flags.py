@@ -132,6 +132,9 @@ def add_training(parser: Parser, command: str) -> None:
     usual = "balanced_accuracy" if command == "tune" else "accuracy"
     add("--score", metavar="NAME", type=score, help=f"{', '.join(scores())} ({usual} or r2)")
     add("--groups", metavar="COLUMN", help="keep rows that share this column's value in one fold")
+    if command == "tune":
+        about = "a column of dates or numbers: tune and score on later rows from earlier ones"
+        add("--time", metavar="COLUMN", help=about)
     if command == "grid":
         for flag, name in (("--log2c", "C"), ("--log2g", "gamma")):
             about = f"the powers of 2 for {name}, or null not to search it"
