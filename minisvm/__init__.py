@@ -3,9 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import textbook
+from .engine.api import certify, solve_qp
 from .estimators import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
 from .estimators.sklearn_hooks import NotFittedError
-from .qp import ConvergenceWarning, certify, solve_qp
+from .qp import ConvergenceWarning
 
 if TYPE_CHECKING:
     from .exporters import export
@@ -34,6 +36,7 @@ __all__ = [
     "read_data",
     "save",
     "solve_qp",
+    "textbook",
     "tune",
 ]
 

@@ -23,7 +23,7 @@ from minisvm import (
     plot,
     save,
 )
-from minisvm.kernels.sparse import SparseRows
+from minisvm.engine.rows.sparse import SparseRows
 
 pytest.importorskip("matplotlib", reason="pictures need matplotlib")
 from matplotlib.figure import Figure

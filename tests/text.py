@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minisvm.kernels.sparse import SparseRows, as_sparse
+from minisvm.engine.rows.sparse import SparseRows, as_sparse
 
 
 def documents(n=600, classes=2, d=4000, words=12, seed=0):

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from .. import __version__
+from ..engine.plans import SOLVER_NAMES
 from ..estimators.checks import RULES
 from ..formats.libsvm_model import KERNELS, TYPES
 from ..formats.text import STDIN, STDOUT, number
-from ..qp.solve import SOLVER_NAMES
 from ..selection.scoring import SCORES
 
 HELP = {

@@ -9,7 +9,7 @@ from typing import Any
 from warnings import warn
 
 from ..estimators.base import ESTIMATORS, Estimator
-from ..estimators.linear_model import LinearModel
+from ..estimators.linear import LinearModel
 from ..formats.columns import encoded_names
 from ..formats.libsvm_model import check_holds
 from ..formats.model_file import save

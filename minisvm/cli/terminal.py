@@ -12,10 +12,10 @@ from warnings import warn
 
 import numpy as np
 
+from ..engine.arrays import RowError
 from ..formats.atomic import check_writable, is_file, same_file, standard_stream
 from ..formats.data import read_dataset
 from ..formats.text import Dataset
-from ..qp.arrays import RowError
 from ..visible import visible
 
 PATIENCE = 0.5  # Seconds before a progress bar appears.

@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..engine.progress import Callback, Progress
 from ..estimators.base import Estimator
 from ..estimators.kernel_model import KernelModel
-from ..estimators.linear_svc import LinearSVC
-from ..estimators.twin_model import TwinModel
+from ..estimators.linear import LinearSVC
+from ..estimators.twin import TwinModel
 from ..formats.text import Dataset
-from ..qp.progress import Callback, Progress
 from .models import finish, prepare, summary
 from .searching import validate
 from .terminal import blame, check_output, progress_bar

@@ -12,6 +12,8 @@ from typing import Union
 import numpy as np
 
 from .. import plot as pictures
+from ..engine.arrays import cut
+from ..engine.rows.sparse import Rows
 from ..estimators import OneClassSVM
 from ..estimators.base import Estimator
 from ..estimators.checks import MOST_CLASSES, check_targets
@@ -22,8 +24,6 @@ from ..formats.columns import Header, encoded_names
 from ..formats.labels import spell_labels
 from ..formats.model_file import load
 from ..formats.text import Dataset, Layout
-from ..kernels.sparse import Rows
-from ..qp.arrays import cut
 from ..visible import visible
 from .output import as_lines, as_table
 from .scores import class_scores, regression_errors, regression_scores

@@ -1,12 +1,10 @@
 """The models, with `fit` and `predict`."""
 
 from .classifiers import SVC, NuSVC
-from .linear_svc import LinearSVC
-from .linear_svr import LinearSVR
+from .linear import LinearSVC, LinearSVR
 from .one_class import OneClassSVM
 from .regressors import SVR, NuSVR
-from .twin import TwinSVC
-from .twin_svr import TwinSVR
+from .twin import TwinSVC, TwinSVR
 
 __all__ = [
     "SVC",

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from ..kernels.rows import as_rows
-from .checks import RULES, Rule, check_columns, check_params, column_names
-from .decision import Finish
+from ..engine.rows import as_rows
+from .checks import RULES, Rule, check_columns, check_params, column_names, in_time_unit, time_unit
+from .decision import Finish, decision
 from .fitted import Fitted
-from .planes import planes_of
+from .pairs import planes_of
 from .sklearn_hooks import Hooks, NotFittedError, bridged
 
 Self = TypeVar("Self", bound="Estimator")
@@ -57,7 +57,9 @@ class Estimator(Hooks, ABC):
         check_params(values, self.rules)
 
     def keep_layout(self: Self, X: Any) -> Self:
-        """After a fit: rows that were encoded from a table say how, for new tables to follow."""
+        """After a fit: keep how X was encoded from a table, or counted time, for new rows."""
+        if unit := time_unit(X):
+            self.fitted_ = replace(self.fitted_, time_unit=unit)
         if isinstance(layout := getattr(X, "table_layout", None), dict):
             self.layout_ = layout
         return self
@@ -66,9 +68,11 @@ class Estimator(Hooks, ABC):
         """`finish` applied to the outputs f(x), which have one column a machine."""
         fitted = self.fitted_
         names = column_names(X)
+        if fitted.time_unit and time_unit(X):
+            X = in_time_unit(np.asarray(X), fitted.time_unit)
         X = as_rows(X, keep_sparse=callable(fitted.kernel.kind))
         check_columns(type(self).__name__, fitted, names, X.shape[1])
-        return fitted.decision(X, finish)
+        return decision(fitted)(X, finish)
 
     fitted_: Fitted = NotFitted()  # type: ignore[assignment]
     support_ = shown("support")

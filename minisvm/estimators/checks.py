@@ -7,17 +7,15 @@ import sys
 from collections.abc import Callable
 from math import inf
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ..kernels.functions import NAMES
-from ..qp.arrays import RowError, are_missing, as_floats
-from ..qp.solve import SOLVER_NAMES
+from ..engine.arrays import RowError, are_missing, as_numbers
+from ..engine.kernels import NAMES
+from ..engine.plans import SOLVER_NAMES
+from .fitted import Fitted
 from .sklearn_hooks import DataConversionWarning, warn
-
-if TYPE_CHECKING:
-    from .fitted import Fitted
 
 MOST_CLASSES = 2000  # One against one trains a model for each pair: two million of them.
 NO_MISSING_LABEL = "y must have no missing label"
@@ -116,7 +114,7 @@ def one_per_row(y: Any, n: int) -> np.ndarray:
 
 
 def check_targets(y: Any, n: int) -> np.ndarray:
-    y = as_floats(one_per_row(y, n), "y")
+    y = as_numbers(one_per_row(y, n), "y")
     refuse(~np.isfinite(y), y, "y must hold no NaN or inf")
     refuse(np.abs(y) > 1e150, y, "y must be below 1e150 in size")
     return y
@@ -156,7 +154,7 @@ def check_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def check_weights(weight: Any, n: int) -> np.ndarray:
-    weight = as_floats(1.0 if weight is None else weight, "sample_weight")
+    weight = as_numbers(1.0 if weight is None else weight, "sample_weight")
     if weight.shape not in ((), (n,)):
         raise ValueError(f"sample_weight must have shape ({n},), got {weight.shape}")
     weight = np.full(n, weight)
@@ -191,6 +189,31 @@ def check_columns(model_name: str, fitted: Fitted, names: tuple[str, ...], width
         raise ValueError(
             f"X has {width} features, but {model_name} is expecting {d} features as input"
         )
+
+
+def time_unit(X: Any) -> str | None:
+    """The NumPy type of rows that are all dates or durations, which names their unit."""
+    if not hasattr(X, "__array__") and not isinstance(X, (list, tuple)):
+        return None
+    types = getattr(X, "dtypes", None)
+    if types is not None and any(getattr(each, "kind", "") in ("f", "i") for each in types):
+        return None
+    dtype = np.asarray(X[:1] if isinstance(X, (list, tuple)) else X).dtype
+    return np.asarray(X).dtype.str if dtype.kind in "mM" else None
+
+
+def in_time_unit(X: np.ndarray, unit: str) -> np.ndarray:
+    """Dates or durations as counts of the training rows' unit."""
+    if X.dtype.kind != np.dtype(unit).kind:
+        raise ValueError(f"X must hold {np.dtype(unit)} values, as in training, got {X.dtype}")
+    name, size = np.datetime_data(unit)
+    if name in ("Y", "M"):  # Years and months have no one length.
+        return X.astype(unit)
+    own_name, own_size = np.datetime_data(X.dtype)
+    if own_name in ("Y", "M"):
+        return in_time_unit(X.astype(f"{X.dtype.kind}8[D]"), unit)
+    ratio = np.timedelta64(own_size, own_name) / np.timedelta64(size, name)  # type: ignore[call-overload]
+    return as_numbers(X, "X") * ratio
 
 
 def check_memory(numbers: float, what: str) -> None:

@@ -88,7 +88,7 @@ def votes_of(fitted: Fitted, f: np.ndarray) -> np.ndarray:
 
 
 def decision_values(fitted: Fitted, f: np.ndarray, shape: str = "ovr") -> np.ndarray:
-    if fitted.voting == "rest":
+    if fitted.is_one_against_rest:
         return f if f.shape[1] > 1 else f[:, 0]
     values = votes_of(fitted, f)
     k = len(fitted.n_support)
@@ -110,7 +110,7 @@ def winners(fitted: Fitted, f: np.ndarray) -> np.ndarray:
     if scores.ndim == 2:
         return scores.argmax(axis=1)
     # On the boundary itself, LIBLINEAR and LIBSVM take different sides.
-    return (scores > 0 if fitted.voting == "rest" else scores >= 0).astype(int)
+    return (scores > 0 if fitted.is_one_against_rest else scores >= 0).astype(int)
 
 
 def least_costly(fitted: Fitted, P: np.ndarray) -> np.ndarray:

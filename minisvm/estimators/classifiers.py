@@ -4,20 +4,31 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from ..formulations.c_svc import c_svc
-from ..formulations.machine import Machine
-from ..formulations.nu_svc import NoMargin, least_nu, nu_svc
+from ..engine.batch.duals import c_svcs, nu_svcs
+from ..engine.models.classic import least_nu, train_c_svc, train_nu_svc
+from ..engine.rows.sparse import Rows
+from ..formulations.machine import Machine, NoMargin
+from ..formulations.nu_svc import greatest_nu
+from .all_pairs import Formulation
 from .fitted import Fitted
-from .one_against_one import OneAgainstOne, Pair, class_pairs
-from .solving import Solving
+from .one_against_one import OneAgainstOne
+from .pair_table import ClassPairs, Pair
+from .pairs import planes_are_too_large
+from .solving import FitSolver
 from .training import TrainingSet
 
 
+class Classic(OneAgainstOne):
+    def omits_planes(self, X: Rows, classes: np.ndarray | None) -> bool:
+        return self.is_built_in() and classes is not None and planes_are_too_large(X, len(classes))
+
+
 @dataclass(eq=False, repr=False)
-class SVC(OneAgainstOne):
+class SVC(Classic):
     """The support vector classifier: the widest margin, less C for each unit of slack.
 
     C = inf asks for a hard margin. After `fit`, `margin_` is 1 / |w|, the distance from the
@@ -26,22 +37,30 @@ class SVC(OneAgainstOne):
 
     C: float = 1.0
 
-    def train_pair(self, data: TrainingSet, pair: Pair, solve: Solving) -> list[Machine]:
-        return [data.train(lambda K: c_svc(K, pair.y, pair.weight, self.C, solve), pair.rows)]
+    def train_pair(self, data: TrainingSet, pair: Pair, solve: FitSolver) -> list[Machine]:
+        y, weight = pair.y, pair.weight
+        return [data.train(lambda K: train_c_svc(K, y, weight, self.C, solve), pair.rows)]
+
+    def in_arrays(self, data: TrainingSet) -> Formulation | None:
+        return partial(c_svcs, self.C) if np.isfinite(self.C) else None
 
 
 @dataclass(eq=False, repr=False)
-class NuSVC(OneAgainstOne):
+class NuSVC(Classic):
     """SVC with nu for C: at most nu of the weight has slack, and at least nu of it is support."""
 
     nu: float = 0.5
 
-    def train_pair(self, data: TrainingSet, pair: Pair, solve: Solving) -> list[Machine]:
-        return [data.train(lambda K: nu_svc(K, pair.y, pair.weight, self.nu, solve), pair.rows)]
+    def train_pair(self, data: TrainingSet, pair: Pair, solve: FitSolver) -> list[Machine]:
+        y, weight = pair.y, pair.weight
+        return [data.train(lambda K: train_nu_svc(K, y, weight, self.nu, solve), pair.rows)]
 
-    def train(self, data: TrainingSet, solve: Solving) -> Fitted:
+    def in_arrays(self, data: TrainingSet) -> Formulation | None:
+        return partial(nu_svcs, self.nu, data.gram().diagonal)
+
+    def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
         totals = np.bincount(data.y, data.weight)
-        most = 2 * totals.min() / (totals.min() + totals.max())
+        most = greatest_nu(totals)
         if self.nu > most * (1 + 1e-12):
             lightest_and_heaviest = np.sort(np.argsort(totals)[[0, -1]])
             first, second = np.asarray(data.classes)[lightest_and_heaviest].tolist()
@@ -57,10 +76,10 @@ class NuSVC(OneAgainstOne):
                 f"{self.remedy(data, solve.aside(solver='auto'), most)}; got nu={self.nu}"
             ) from None
 
-    def remedy(self, data: TrainingSet, solve: Solving, most: float) -> str:
-        least = max(
-            least_nu(data.gram(pair.rows), pair.y, pair.weight, solve) for pair in class_pairs(data)
-        )
+    def remedy(self, data: TrainingSet, solve: FitSolver, most: float) -> str:
+        class_pairs = ClassPairs(data)
+        each = map(class_pairs.pair, range(len(class_pairs)))
+        least = max(least_nu(data.gram(pair.rows), pair.y, pair.weight, solve) for pair in each)
         if least <= self.nu:
             return "raise nu, or scale the data"
         step = 10.0 ** (math.floor(math.log10(least)) - 1)

@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import cast
 
 import numpy as np
 
-from ..kernels.sparse import Rows, SparseRows, as_dense, with_width
-from ..kernels.values import kernel_values
-from ..qp.arrays import RowError, cut
+from ..engine.arrays import RowError, lazy
+from ..engine.kernels import BUILT_IN
+from ..engine.kernels.lifting import Frame
+from ..engine.kernels.tiles import Basis, in_strips, kernel_values
+from ..engine.rows.sparse import Rows, SparseRows, as_dense, places_among, with_width
+from .fitted import Fitted
 from .pairs import places
-
-if TYPE_CHECKING:
-    from .fitted import Fitted
 
 Finish = Callable[[np.ndarray], np.ndarray]
 AT_ONCE = 2**17  # Numbers. Rows go through in strips, so that memory does not grow with them.
+WIDEST_TABLE = 2**22  # Columns. Up to here a table, not a search, finds each one's place.
+LONG_ROW = 700  # Multiplications, above which a row is worth a NumPy call of its own.
 
 
-def decision_of(fitted: Fitted) -> Decision:
-    from .shortcuts import fast  # Here, since the fast code extends the class below.
-
-    if fast is None or fitted.plain or callable(fitted.kernel.kind):
-        return Decision(fitted)
-    return fast.TiledDecision(fitted)
+def decision(fitted: Fitted) -> Decision:
+    if "decision" not in fitted.prepared:
+        fitted.prepared["decision"] = Decision(fitted)
+    return cast(Decision, fitted.prepared["decision"])
 
 
 class Decision:
@@ -38,14 +38,23 @@ class Decision:
         self.ends = np.cumsum(fitted.n_support).tolist() if k > 2 else [len(fitted.support)]
         self.places = places(k, machines) if k > 2 and fitted.planes is None else None
         self.alpha = np.ascontiguousarray(fitted.dual_coef.T) if fitted.planes is None else None
+        self.work = machines * min(fitted.shape[1], 1000)
+        self.basis = None
+        if fitted.planes is None and fitted.kernel.kind in BUILT_IN:
+            self.frame = Frame(fitted.kernel, fitted.support_vectors)
+            self.basis = Basis(self.frame.lift(fitted.support_vectors))
+            row_size = machines + min(fitted.shape[1], 1000)
+            self.height = min(2 * (AT_ONCE // row_size + 1), self.basis.height)
+            self.work = self.basis.work
+        elif callable(fitted.kernel.kind):
+            self.work = 0  # It may not be safe in threads.
 
     def __call__(self, X: Rows, finish: Finish) -> np.ndarray:
         """`finish` applied to the outputs f(x), which have one column a machine."""
         parts = {}
 
         def evaluate(rows: slice) -> None:
-            with np.errstate(over="ignore", invalid="ignore"):
-                f = self.outputs(X[rows])
+            f = self.outputs(X[rows])
             if not np.isfinite(f).all():
                 row = rows.start + np.isfinite(f).all(axis=1).argmin()
                 raise RowError(
@@ -53,12 +62,8 @@ class Decision:
                 )
             parts[rows.start] = finish(f)
 
-        self.in_strips(evaluate, len(X))
+        in_strips(evaluate, len(X), self.height, self.work)
         return np.concatenate([parts[start] for start in sorted(parts)])
-
-    def in_strips(self, task: Callable[[slice], None], n: int) -> None:
-        for rows in cut(n, self.height):
-            task(rows)
 
     def outputs(self, X: Rows) -> np.ndarray:
         fitted, scaling = self.fitted, self.fitted.scaling
@@ -73,10 +78,20 @@ class Decision:
         return f + fitted.intercept
 
     def by_planes(self, X: Rows, planes: np.ndarray) -> np.ndarray:
+        if isinstance(X, SparseRows) and self.sparse_planes is not None:
+            return self.sparse_planes(X)
         Z = self.fitted.features.apply(self.fitted.kernel, X)
         if isinstance(Z, SparseRows):
             return np.column_stack([Z @ w for w in planes])
         return Z @ planes.T
+
+    @lazy
+    def sparse_planes(self) -> SparsePlanes | None:
+        planes, features = self.fitted.planes, self.fitted.features
+        if planes is None or not planes.size or features.columns is None:
+            return None
+        as_given = features.axes is None and features.centre is None
+        return SparsePlanes(planes, features.columns, self.fitted.shape[1]) if as_given else None
 
     def by_kernel(self, X: Rows) -> np.ndarray:
         alpha = np.asarray(self.alpha)
@@ -95,7 +110,9 @@ class Decision:
         return table.take(self.places[0], axis=1) + table.take(self.places[1], axis=1)
 
     def tiles(self, X: Rows) -> Iterable[tuple[slice, np.ndarray]]:
-        """K(X, support vectors), in pieces from left to right. Here it is all one piece."""
+        """K(X, support vectors), in pieces from left to right."""
+        if self.basis is not None:
+            return self.basis.tiles(self.frame.lift(X))
         fitted = self.fitted
         everything = slice(0, len(fitted.support))
         if not everything.stop:
@@ -103,3 +120,26 @@ class Decision:
         if fitted.kernel.kind == "precomputed":
             return [(everything, as_dense(X)[:, fitted.support])]
         return [(everything, kernel_values(fitted.kernel, X, fitted.support_vectors))]
+
+
+class SparsePlanes:
+    """Planes on the columns that training used, applied to sparse rows of all the columns."""
+
+    def __init__(self, planes: np.ndarray, columns: np.ndarray, d: int) -> None:
+        self.by_column = np.ascontiguousarray(planes.T)
+        self.columns = columns
+        self.table = None
+        if d <= WIDEST_TABLE:
+            self.table = np.full(d, -1, np.int32)
+            self.table[columns] = np.arange(len(columns))
+
+    def __call__(self, X: SparseRows) -> np.ndarray:
+        """X @ planes.T. A column that training did not use counts for nothing."""
+        W, table = self.by_column, self.table
+        places = places_among(self.columns, X.indices) if table is None else table.take(X.indices)
+        data = np.where(places < 0, 0, X.data)
+        if len(data) * W.shape[1] <= LONG_ROW * len(X):
+            return np.column_stack([X.row_sums(data * w[places]) for w in W.T])
+        edges = X.indptr.tolist()
+        rows = map(slice, edges, edges[1:])
+        return np.array([data[row].dot(W.take(places[row], axis=0)) for row in rows])

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.functions import Kernel
-from ..kernels.sparse import Rows
+from ..engine.arrays import lazy
+from ..engine.kernels import Kernel
+from ..engine.kernels.features import Features
+from ..engine.rows.scaling import Scaling
+from ..engine.rows.sparse import Rows
 from ..qp.certificate import Certificate
-from ..qp.lazy import lazy
-from .decision import Decision, decision_of
-from .features import Features
-from .scaling import Scaling
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +36,6 @@ class Fitted:
     scaling: Scaling | None = None
     planes: np.ndarray | None = None
     features: Features = field(default_factory=Features)
-    plain: bool = False  # Whether the reference code alone fitted it, and so predicts with it.
 
     # Classifiers only.
     classes: np.ndarray | None = None
@@ -52,6 +50,7 @@ class Fitted:
     multipliers: np.ndarray | None = None  # Of every training row, if `dual_coef` is not those.
 
     feature_names: tuple[str, ...] = ()
+    time_unit: str | None = None  # If X held dates or durations: their type, such as "<M8[us]".
     any_width: bool = False  # As in LIBSVM's files, where an absent feature is 0.
     layout: dict[str, Any] | None = None  # How the training file was read. It is plain JSON.
 
@@ -68,13 +67,22 @@ class Fitted:
     @property
     def has_basis(self) -> bool:
         """Whether `support` is a basis that was chosen, as a Twin model's is with a kernel too."""
-        twin = self.multipliers is not None or (self.voting == "value" and self.planes is None)
+        twin = self.multipliers is not None or (self.has_two_planes and self.planes is None)
         return twin or self.is_reduced
 
+    @property
+    def has_two_planes(self) -> bool:
+        """Whether each pair of classes has two machines, and a row goes to the nearer."""
+        return self.voting in ("value", "distance")
+
+    @property
+    def is_one_against_rest(self) -> bool:
+        return self.voting == "rest"
+
     @lazy
-    def decision(self) -> Decision:
-        """The outputs, prepared once so that a single row is quick too."""
-        return decision_of(self)
+    def prepared(self) -> dict[str, Any]:
+        """What prediction works out once from the fields, so that a single row is quick too."""
+        return {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Fitted, tuple(getattr(self, each.name) for each in fields(self))

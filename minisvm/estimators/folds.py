@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.sparse import Rows, as_dense
+from ..engine.rows.sparse import Rows, as_dense
 
 
 def shuffled(n: int, random_state: Any) -> np.ndarray:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..formulations.one_class import measured_from_boundary, one_class
+from ..engine.models.classic import measured_from_boundary, train_one_class
 from .fitted import Fitted
 from .kernel_model import KernelModel
-from .solving import Solving
+from .solving import FitSolver
 from .training import Targets, TrainingSet
 
 
@@ -27,8 +27,8 @@ class OneClassSVM(KernelModel):
     def targets(self, y: Any, sample_weight: np.ndarray) -> Targets:
         return Targets(np.zeros(len(sample_weight), int), sample_weight)
 
-    def train(self, data: TrainingSet, solve: Solving) -> Fitted:
-        machine = data.train(lambda K: one_class(K, data.weight, self.nu, solve))
+    def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
+        machine = data.train(lambda K: train_one_class(K, data.weight, self.nu, solve))
         if isinstance(data.Z, np.ndarray) and machine.certificate.rounding_error > self.tol / 10:
             machine, centre = measured_from_boundary(machine, data.Z, data.weight, self.tol)
             return replace(data.record([machine]), features=data.features._replace(centre=centre))

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..formulations.regression import epsilon_svr, nu_svr
+from ..engine.models.classic import train_nu_svr, train_svr
 from .base import Estimator, shown
 from .checks import check_targets, check_weights
 from .fitted import Fitted
 from .kernel_model import KernelModel
-from .solving import Solving
+from .solving import FitSolver
 from .training import Targets, TrainingSet
 
 
@@ -48,9 +48,9 @@ class SVR(Regressor, KernelModel):
     C: float = 1.0
     epsilon: float = 0.1
 
-    def train(self, data: TrainingSet, solve: Solving) -> Fitted:
+    def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
         y, weight = data.y, data.weight
-        machine = data.train(lambda K: epsilon_svr(K, y, weight, self.C, self.epsilon, solve))
+        machine = data.train(lambda K: train_svr(K, y, weight, self.C, self.epsilon, solve))
         return data.record([machine])
 
 
@@ -63,8 +63,9 @@ class NuSVR(Regressor, KernelModel):
 
     epsilon_ = shown("epsilon")
 
-    def train(self, data: TrainingSet, solve: Solving) -> Fitted:
+    def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
         if np.isinf(self.C):
             raise ValueError("C must be finite for NuSVR, got inf")
-        machine = data.train(lambda K: nu_svr(K, data.y, data.weight, self.C, self.nu, solve))
-        return replace(data.record([machine]), epsilon=np.array(machine.width))
+        y, weight = data.y, data.weight
+        machine = data.train(lambda K: train_nu_svr(K, y, weight, self.C, self.nu, solve))
+        return data.record([machine], epsilon=np.array(machine.width))

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..qp.certificate import Certificate, Status
-from ..qp.methods import Options
+from ..engine.certificate import examine
+from ..engine.plans import Options
+from ..engine.solve import tuned_solve
+from ..qp.convexity import tested_convexity
 from ..qp.problem import Problem
-from ..qp.solve import Scale, Solution, solve
-from .training import TrainingSet
+from ..qp.solve import Scale, Solution
 
 
 class WarmStart(NamedTuple):
@@ -19,34 +20,36 @@ class WarmStart(NamedTuple):
     room: np.ndarray  # upper - lower, in the problem that x solved.
 
 
-class Solving:
+class FitSolver:
     """Solves the QPs of one fit in turn, each from its counterpart in the fit before, if any."""
 
-    def __init__(self, data: TrainingSet, options: Options, earlier: Sequence[WarmStart] = ()):
-        self.data = data
+    def __init__(self, options: Options, earlier: dict[int, WarmStart] | None = None) -> None:
         self.options = options
-        self.earlier = iter(earlier)
-        self.cold = not earlier
-        self.warm_starts: list[WarmStart] = []
-        self.n_iter: list[int] = []
+        self.earlier = earlier or {}
+        self.number = 0  # Of the next problem.
+        self.warm_starts: dict[int, WarmStart] = {}
+        self.n_iter: dict[int, int] = {}
 
-    def __call__(self, qp: Problem, scale: Scale | None) -> Solution:
-        if qp.Q.factor is None and not np.any(qp.least_curvature):  # Then Q is made of K.
-            qp.convexity = self.data.convexity.verdict
-            qp.least_curvature = 2 * self.data.convexity.least_curvature  # Regression has K twice.
-        result = solve(qp, self.options, warm_point(qp, next(self.earlier, None)), scale)
-        self.warm_starts.append(WarmStart(result.point.x, qp.upper - qp.lower))
-        self.n_iter.append(result.n_iter)
+    def __call__(self, qp: Problem, scale: Scale | None = None) -> Solution:
+        number = self.number
+        self.number += 1
+        if qp.convexity == "untested":  # A subclass's own matrix, for which no kernel speaks.
+            qp.convexity = tested_convexity(qp)
+            if qp.convexity == "indefinite":
+                examine(qp)
+        result = tuned_solve(qp, self.options, warm_point(qp, self.earlier.get(number)), scale)
+        self.warm_starts[number] = WarmStart(result.point.x, qp.upper - qp.lower)
+        self.n_iter[number] = self.n_iter.get(number, 0) + result.n_iter
         return result
 
     def start_from(self, find: Callable[[], Sequence[np.ndarray]]) -> None:
         """Unless there was a fit before, `find` gives an x for each of the problems to come."""
-        if self.cold:
-            self.earlier = (WarmStart(x, np.full(1, np.nan)) for x in find())
+        if not self.earlier:
+            self.earlier = {k: WarmStart(x, np.full(1, np.nan)) for k, x in enumerate(find())}
 
-    def aside(self, **changes: Any) -> Solving:
+    def aside(self, **changes: Any) -> FitSolver:
         """For problems that are no part of the model, and that no one watches."""
-        return Solving(self.data, self.options._replace(callback=None, verbose=False, **changes))
+        return FitSolver(self.options._replace(callback=None, verbose=False, **changes))
 
 
 def warm_point(qp: Problem, earlier: WarmStart | None) -> np.ndarray | None:
@@ -56,13 +59,3 @@ def warm_point(qp: Problem, earlier: WarmStart | None) -> np.ndarray | None:
     bound = np.where(earlier.x > 0, qp.upper, qp.lower)
     was_full = np.abs(earlier.x) == earlier.room
     return np.where(was_full & np.isfinite(bound), bound, earlier.x)
-
-
-def as_delivered(certificate: Certificate, tol: float) -> Certificate:
-    """A formulation may rescale f, or add to its error. The verdict is on what comes of that."""
-    worst = certificate.kkt_violation + certificate.rounding_error
-    if not certificate.converged:
-        return certificate._replace(tol=min(certificate.tol, tol))
-    if worst > tol:
-        return certificate._replace(status=Status.STALLED, tol=tol)
-    return certificate._replace(tol=min(max(certificate.tol, worst), tol))

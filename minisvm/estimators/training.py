@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..engine.arrays import lazy
+from ..engine.kernels import BUILT_IN, Kernel
+from ..engine.kernels.features import Features, explicit_features, wants_monomials
+from ..engine.kernels.given import examined, given_matrix
+from ..engine.kernels.gram import gram
+from ..engine.kernels.tiles import kernel_values
+from ..engine.matrices import FastFactor, FastMatrix, Opaque, held_whole
+from ..engine.models.refinement import refine
+from ..engine.plans import SMALL
+from ..engine.rows.distinct import Distinct, Unmerged
+from ..engine.rows.scaling import Scaling, resolve_gamma
+from ..engine.rows.sparse import Rows, as_dense, take_rows
 from ..formulations.machine import Machine
-from ..kernels.convexity import Convexity, examine, given_matrix
-from ..kernels.functions import BUILT_IN, Kernel
-from ..kernels.gram import gram
-from ..kernels.sparse import Rows, as_dense, take_rows
-from ..kernels.sparse_factor import WithoutW
-from ..kernels.values import kernel_values
-from ..qp.lazy import lazy
-from ..qp.matrices import Dense, Factor, Matrix
-from ..qp.solve import is_plain
-from .features import Features, explicit_features, wants_monomials
+from ..qp.problem import Solver
+from ..qp.solve import SOLVERS
+from .base import Estimator
 from .fitted import Fitted
-from .refinement import refine
-from .scaling import Scaling, resolve_gamma
-from .shortcuts import fast
-
-if TYPE_CHECKING:
-    from .kernel_model import KernelModel
 
 WORTH_KEEPING = 280  # Multiplications in one kernel value, above which a sweep keeps them all.
 
@@ -36,31 +36,71 @@ class Targets(NamedTuple):
     class_weight: np.ndarray | None = None
 
 
-class Present:
-    """The rows of positive weight, in the user's order. `fast.Distinct` also merges equal ones."""
+@dataclass(eq=False, repr=False)
+class Parameters(Estimator):
+    """What a model with a kernel takes, and what it allows to be done with its rows."""
 
-    def __init__(self, weight: np.ndarray) -> None:
-        self.rows = np.flatnonzero(weight)  # The user's rows that take part.
-        self.owner = np.arange(len(self.rows))  # For each of those, the solver's row.
-        self.first = self.rows  # For each of the solver's rows, one of the user's.
-        self.weight = self.total(weight)
+    kernel: str | Callable[..., Any] = "rbf"
+    gamma: str | float = "spread"
+    degree: int = 3
+    coef0: float = 0.0
+    scale: bool | str = False
+    tol: float = 1e-3
+    solver: str | Solver = "auto"
+    selection: str = "second-order"
+    shrinking: bool = True
+    cache_size: float = 200
+    max_iter: int = -1
+    warm_start: bool = False
+    verbose: bool = False
+    max_basis: int | None = None
 
-    def total(self, values: np.ndarray) -> np.ndarray:
-        """For each of the solver's rows, the sum of `values` over the user's."""
-        return values[self.rows]
+    # These are no parameters, but belong to a kind of model.
+    has_free_intercept = True  # So the features may be centred.
+    takes_monomials = True  # In place of a polynomial kernel.
+    notices_constant_columns = False  # Or else scaling drops them.
 
-    def share_out(self, alpha: np.ndarray, C: np.ndarray) -> np.ndarray:
-        """The multipliers of the solver's rows, as those of `rows`."""
-        return alpha
+    def omits_planes(self, X: Rows, classes: np.ndarray | None) -> bool:
+        """Whether the model is to predict from its support vectors, though it could have a w."""
+        return False
+
+    def is_built_in(self) -> bool:
+        """Whether it trains by this package's code alone, and not by a subclass's own."""
+        methods = (getattr(type(self), name, Parameters) for name in ("train", "train_pair"))
+        return all(method.__module__.startswith(f"{__package__}.") for method in methods)
+
+    def merges_rows(self, n: int) -> bool:
+        """Or else the solver gets the user's n rows, in their order."""
+        is_for_study = callable(self.solver) or self.solver in SOLVERS
+        if self.kernel == "precomputed" or (is_for_study and n <= SMALL):
+            return False
+        return self.is_built_in()  # Another's bounds or weights could differ between equal rows.
+
+
+class Coefficients(NamedTuple):
+    """What the machines give the solver's rows, in the layout of `Fitted.dual_coef`."""
+
+    alpha: np.ndarray
+    C: np.ndarray  # As in `Machine`. It bounds the multipliers, if there are any beside alpha.
+    multipliers: np.ndarray | None
+
+
+class Support(NamedTuple):
+    """The fields of `Fitted` that are about the rows which it keeps."""
+
+    support: np.ndarray
+    n_support: np.ndarray
+    support_vectors: Rows
+    dual_coef: np.ndarray
+    multipliers: np.ndarray | None = None
 
 
 class TrainingSet:
     """The solver's rows, with their weights and their kernel. A sweep over C can keep it."""
 
-    def __init__(self, model: KernelModel, X: Rows, targets: Targets, names: tuple[str, ...]):
+    def __init__(self, model: Parameters, X: Rows, targets: Targets, names: tuple[str, ...]):
         self.shape = (len(X), X.shape[1])
         self.feature_names = names
-        self.plain = is_plain(model.solver, len(X))
         self.cache_size = model.cache_size
         self.targets = targets
         self.classes = targets.classes
@@ -70,15 +110,12 @@ class TrainingSet:
         weight = targets.sample_weight
         if self.class_weight is not None:
             weight = weight * self.class_weight[targets.y]
-        self.present: Present | fast.Distinct
-        if fast is None or self.plain or precomputed:
-            self.present = Present(weight)
-        else:
-            self.present = fast.Distinct(X, targets.y, weight)
-        first = self.present.first
+        merges = model.merges_rows(len(X))
+        self.merging = Distinct(X, targets.y, weight) if merges else Unmerged(weight)
+        self.user_rows = first = self.merging.first  # For each of the solver's rows, the user's.
         self.X = as_dense(X)[np.ix_(first, first)] if precomputed else take_rows(X, first)
         self.y = targets.y[first]
-        self.weight = self.present.weight
+        self.weight = self.merging.weight
 
         self.scaling = None
         if model.scale:
@@ -93,13 +130,12 @@ class TrainingSet:
         may_expand = model.takes_monomials and model.solver in ("auto", "newton")
         if model.kernel == "linear" or (may_expand and wants_monomials(self.kernel, self.X)):
             self.features, self.Z = explicit_features(self.kernel, self.X, model.has_free_intercept)
-        self.convexity = Convexity("known")
-        self.K: Matrix | None = None
+        self.K: FastMatrix | None = None
         if self.Z is not None and model.omits_planes(self.X, self.classes):
-            self.K = WithoutW(self.gram())
+            self.K = Opaque(self.gram())
             self.features, self.Z = Features(), None
 
-    def gamma(self, model: KernelModel) -> float:
+    def gamma(self, model: Parameters) -> float:
         if model.kernel not in ("rbf", "poly", "sigmoid"):
             return 0.0
         # As in scikit-learn, "scale" ignores class weights.
@@ -109,31 +145,28 @@ class TrainingSet:
     @lazy
     def sample_weight(self) -> np.ndarray:
         """`weight`, without the class weights."""
-        return self.present.total(self.targets.sample_weight)
+        return self.merging.total(self.targets.sample_weight)
 
     @lazy
     def copies(self) -> np.ndarray:
         """Whole weights count copies of a row. Any others say how much each single row matters."""
         given = self.targets.sample_weight
         whole = np.array_equal(given, given.round())
-        return self.sample_weight if whole else self.present.total(np.ones(len(given)))
+        return self.sample_weight if whole else self.merging.total(np.ones(len(given)))
 
-    def gram(self, rows: np.ndarray | None = None) -> Matrix:
+    def gram(self, rows: np.ndarray | None = None) -> FastMatrix:
         """The kernel matrix of these sorted rows, or of all."""
         if self.K is None:
             self.K = self.make_gram()
         return self.K if rows is None or len(rows) == len(self.y) else self.K.take(rows)
 
-    def make_gram(self) -> Matrix:
+    def make_gram(self) -> FastMatrix:
         if self.Z is not None:
-            return gram(Kernel("linear"), self.Z, self.plain)
+            return gram(Kernel("linear"), self.Z)
         if self.kernel.kind not in BUILT_IN and self.given_values is not None:
-            K, self.convexity = given_matrix(self.given_values)
-            return K
-        matrix = gram(self.kernel, self.X, self.plain)
-        by_theory = self.kernel.convexity
-        self.convexity = Convexity(by_theory) if by_theory else examine(matrix)
-        return matrix
+            return given_matrix(self.given_values)
+        K = gram(self.kernel, self.X)
+        return examined(K) if K.convexity == "untested" else K
 
     @lazy
     def given_values(self) -> np.ndarray | None:
@@ -150,20 +183,23 @@ class TrainingSet:
     def keep_kernel(self, megabytes: float) -> None:
         """Compute the whole kernel matrix once, if it fits and is costly."""
         if self.fits_in(megabytes) and self.gram().cost > WORTH_KEEPING:
-            self.K = Dense(self.gram().dense(), self.gram().norms)
+            self.K = held_whole(self.gram())
 
-    def train(self, formulation: Callable[[Matrix], Machine], rows: Any = None) -> Machine:
+    def train(self, formulation: Callable[[FastMatrix], Machine], rows: Any = None) -> Machine:
         """Apply a formulation to the kernel matrix of some rows."""
         K = self.gram(rows)
         machine = formulation(K)
-        if isinstance(K, Factor) and machine.w is None:
+        if isinstance(K, FastFactor) and machine.w is None:
             machine = machine._replace(w=K.combine(machine.alpha))
+        self.polish(machine, np.arange(len(self.y)) if rows is None else rows)
+        return machine
+
+    def polish(self, machine: Machine, rows: np.ndarray) -> None:
+        """Far from the origin, mend the last bits of alpha, which is for these rows."""
         if self.features.centre is not None:
-            rows = np.arange(len(self.y)) if rows is None else rows
             support = take_rows(self.X, rows[machine.alpha != 0])
             Z = self.features.apply(self.kernel, support, np.longdouble)
             refine(machine, self.weight[rows], as_dense(Z))
-        return machine
 
     def outputs(self, machine: Machine, trained: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """f on `rows`, of a machine that was trained on some of them. Both are sorted."""
@@ -173,34 +209,51 @@ class TrainingSet:
         alpha[np.searchsorted(rows, trained)] = machine.alpha
         return self.gram(rows) @ alpha + machine.b
 
-    def record(self, machines: list[Machine], alpha: Any = None, C: Any = None) -> Fitted:
-        """Keep the rows with a multiplier. Pass alpha and C if each machine has its own rows."""
-        if alpha is None:
+    def record(self, machines: list[Machine], kept: Support | None = None, **more: Any) -> Fitted:
+        """The fitted model. Pass `kept` unless each machine has an alpha for every row."""
+        if kept is None:
             alpha = np.array([machine.alpha for machine in machines])
             C = np.array([[machine.C] for machine in machines])
-        present = self.present
-        alpha = present.share_out(alpha, np.broadcast_to(C, alpha.shape))
-        used = np.flatnonzero(alpha.any(axis=0))
-        k = 1 if self.classes is None else len(self.classes)
-        classes = self.y[present.owner[used]] if k > 1 else np.zeros(len(used), int)
-        used = used[np.argsort(classes.astype(np.int64) * self.shape[0] + present.rows[used])]
-        vectors: Rows = np.empty((0, 0))
-        if self.kernel.kind != "precomputed":
-            vectors = take_rows(self.X, present.owner[used])
+            others = [each.multipliers for each in machines if each.multipliers is not None]
+            kept = self.keep(machines, Coefficients(alpha, C, np.array(others) if others else None))
+        planes = [machine.w for machine in machines]
         return Fitted(
             kernel=self.kernel,
             shape=self.shape,
-            support=present.rows[used].astype(np.int32),
-            n_support=np.bincount(classes, minlength=k).astype(np.int32),
-            support_vectors=vectors,
-            dual_coef=alpha[:, used],
             intercept=np.array([machine.b for machine in machines]),
             certificates=tuple(machine.certificate for machine in machines),
             scaling=self.scaling,
-            planes=None if self.Z is None else np.array([machine.w for machine in machines]),
+            planes=None if self.Z is None else np.array(planes, order="F"),  # As they are read.
             features=self.features,
-            plain=self.plain,
             classes=self.classes,
             class_weight=self.class_weight,
             feature_names=self.feature_names,
+            **kept._asdict(),
+            **more,
+        )
+
+    def keep(self, machines: list[Machine], coefficients: Coefficients) -> Support:
+        """The user's rows that have an alpha."""
+        alpha, C, merged = coefficients
+        merging = self.merging
+        multipliers = None
+        if merged is not None:
+            multipliers = np.zeros((len(merged), self.shape[0]))
+            multipliers[:, merging.rows] = merging.share_out(merged, C)
+        alpha = merging.share_out(alpha, C if merged is None else np.array(np.inf))
+        used = np.flatnonzero(alpha.any(axis=0))
+        kept = self.by_class(merging.rows[used], merging.owner[used], alpha[:, used])
+        return kept._replace(multipliers=multipliers)
+
+    def by_class(self, users: np.ndarray, own: np.ndarray, dual_coef: np.ndarray) -> Support:
+        """Sort these rows, given by the user's numbers and the solver's, as a model keeps them."""
+        k = 1 if self.classes is None else len(self.classes)
+        codes = self.y[own] if k > 1 else np.zeros(len(own), int)
+        order = np.argsort(codes.astype(np.int64) * self.shape[0] + users)
+        precomputed = self.kernel.kind == "precomputed"
+        return Support(
+            support=users[order].astype(np.int32),
+            n_support=np.bincount(codes, minlength=k).astype(np.int32),
+            support_vectors=np.empty((0, 0)) if precomputed else take_rows(self.X, own[order]),
+            dual_coef=dual_coef.take(order, axis=1),
         )

@@ -1,17 +1,61 @@
-"""The Twin SVM classifier. With a kernel, it is the linear one on the features K(X, basis)."""
+"""The Twin models. With a kernel, each is the linear one on the features K(X, basis)."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from ..engine.models.twin import Ridge, lower_function, twin_plane
 from ..formulations.machine import Machine
-from ..formulations.twin import twin_plane
 from .fitted import Fitted
-from .one_against_one import OneAgainstOne, Pair, PairTable, class_pairs
-from .solving import Solving
+from .kernel_model import KernelModel
+from .one_against_one import OneAgainstOne
+from .pair_table import Pair
+from .regressors import Regressor
+from .solving import FitSolver
 from .training import TrainingSet
-from .twin_model import TwinFeatures, TwinModel, negated
+from .twin_features import TwinFeatures
+
+
+@dataclass(eq=False, repr=False)
+class TwinModel(KernelModel):
+    kernel: str | Callable[..., Any] = "linear"
+    c1: float = 1.0
+    c2: float = 1.0
+    ridge: float | tuple[float, float] | None = None
+    max_basis: int | None = 1000
+
+    takes_monomials = False  # Its ridge is on the coefficients of the basis rows.
+
+    def on_basis(self, data: TrainingSet) -> TrainingSet:
+        return data  # Each pair of planes has a basis of its own.
+
+    def ridges(self, features: TwinFeatures, rows_a_class: float) -> tuple[Ridge, Ridge]:
+        """One for each plane."""
+        if isinstance(self.ridge, (tuple, list)):
+            return self.ridge[0], self.ridge[1]
+        ridge = features.default_ridge(rows_a_class) if self.ridge is None else self.ridge
+        return ridge, ridge
+
+    @property
+    def multipliers_(self) -> np.ndarray:
+        """alpha in each dual: the rows of `dual_coef_`, and a column for every training row."""
+        fitted = self.fitted_
+        if fitted.multipliers is not None:
+            return fitted.multipliers
+        if fitted.planes is None:
+            raise AttributeError("this model's file did not keep its multipliers")
+        multipliers = np.zeros((len(fitted.dual_coef), fitted.shape[0]))
+        multipliers[0::2, fitted.support] = fitted.dual_coef[0::2]
+        multipliers[1::2, fitted.support] = -fitted.dual_coef[1::2]
+        return multipliers
+
+    def plane_values(self, X: Any) -> np.ndarray:
+        """w.x + b for every plane: two columns, or two for each pair of classes."""
+        return self.evaluate(X, lambda f: f)
 
 
 @dataclass(eq=False, repr=False)
@@ -25,31 +69,27 @@ class TwinSVC(TwinModel, OneAgainstOne):
     loss: str = "hinge"
     rule: str = "value"
 
-    def voting(self) -> str:
-        return self.rule
-
-    def train_pair(self, data: TrainingSet, pair: Pair, solve: Solving) -> list[Machine]:
-        return self.planes(data, pair, solve)[0]
-
-    def planes(
-        self, data: TrainingSet, pair: Pair, solve: Solving
-    ) -> tuple[list[Machine], list[Machine]]:
-        """The two machines as the model keeps them, and as they were solved, with multipliers."""
+    def train_pair(self, data: TrainingSet, pair: Pair, solve: FitSolver) -> list[Machine]:
         features = TwinFeatures(data, pair.rows, pair.weight, pair.earlier, self.max_basis)
         X, weight = features.X, pair.weight
         ridge1, ridge2 = self.ridges(features, rows_a_class=data.copies[pair.rows].sum() / 2)
         first = twin_plane(X, pair.earlier, weight, self.c1, ridge1, self.loss, solve)
         second = twin_plane(X, ~pair.earlier, weight, self.c2, ridge2, self.loss, solve)
-        return [features.restore(first), features.restore(negated(second))], [first, second]
+        return [features.restore(first), features.restore(second, negate=True)]
 
-    def train(self, data: TrainingSet, solve: Solving) -> Fitted:
-        multipliers = PairTable(data)
 
-        def trained() -> Iterator[tuple[Pair, list[Machine]]]:
-            for pair in class_pairs(data):
-                kept, solved = self.planes(data, pair, solve)
-                multipliers.add(pair, solved)
-                yield pair, kept
+@dataclass(eq=False, repr=False)
+class TwinSVR(Regressor, TwinModel):
+    """A lower and an upper function, which `plane_values` gives. The prediction is their mean."""
 
-        fitted = self.gather(data, trained(), solve)
-        return replace(fitted, multipliers=self.kept_multipliers(data, *multipliers.arrays()))
+    epsilon: float = 0.1
+
+    def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
+        rows, weight = np.arange(len(data.y)), data.weight
+        features = TwinFeatures(data, rows, weight, rows >= 0, self.max_basis)
+        X = features.X
+        # Shrinking a prediction is an error, so with many columns the ridge stops growing.
+        ridge1, ridge2 = self.ridges(features, max(data.copies.sum(), features.rows.shape[1]))
+        lower = lower_function(X, data.y, weight, self.c1, self.epsilon, ridge1, solve)
+        upper = lower_function(X, -data.y, weight, self.c2, self.epsilon, ridge2, solve)
+        return data.record([features.restore(lower), features.restore(upper, negate=True)])

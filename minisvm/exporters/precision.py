@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..engine.kernels import Kernel
+from ..engine.rows.sparse import Rows, SparseRows, as_dense, take_columns
 from ..estimators.fitted import Fitted
-from ..kernels.functions import Kernel
-from ..kernels.sparse import Rows, SparseRows, as_dense, take_columns
 
 LARGE_WEIGHTS = 2000  # Of a machine's norm. Rounding such weights moves f by about 1e-4.
 

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..estimators.features import Features
+from ..engine.kernels.features import Features, monomial_table
+from ..engine.rows.sparse import Rows, SparseRows, as_dense, as_sparse
 from ..estimators.fitted import Fitted
 from ..estimators.pairs import places
-from ..kernels.monomials import monomial_table
-from ..kernels.sparse import Rows, SparseRows, as_dense, as_sparse
 from .precision import centre_of, shifted, weights_can_be_single
 
 # A switch is a bool or a str. A constant is an int, a float or an array.

@@ -11,8 +11,8 @@ from typing import Any, Union
 
 import numpy as np
 
+from ..engine.rows.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
 from ..estimators.sklearn_hooks import warn
-from ..kernels.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
 from ..selection.encoding import check_encoding
 from .columns import Options
 from .libsvm_data import is_libsvm, read_libsvm

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..kernels.sparse import Rows
+from ..engine.rows.sparse import Rows
 from ..selection.encoding import Column, Table, category_places, encoded_rows, suffixes
 from .columns import Header, Options
 from .decimals import NumberReader

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from ..kernels.sparse import Rows, SparseRows, dense_unless_wide, ranges
+from ..engine.rows.sparse import Rows, SparseRows, dense_unless_wide, ranges
 from .labels import read_labels
 from .text import Block, Dataset, Layout, finite_numbers, shown
 

@@ -11,11 +11,10 @@ from typing import IO, Any
 
 import numpy as np
 
+from ..engine.rows.sparse import SparseRows, as_sparse, squared_lengths
 from ..estimators.base import Estimator
 from ..estimators.fitted import Fitted
-from ..estimators.pairs import pairs
-from ..estimators.planes import planes_are_too_large, planes_of
-from ..kernels.sparse import SparseRows, as_sparse, squared_lengths
+from ..estimators.pairs import pairs, planes_are_too_large, planes_of
 from .libsvm_data import features, parse_rows
 from .model_fields import KERNEL, SPARSE, Fields
 from .text import blocks_of, finite_numbers, shown

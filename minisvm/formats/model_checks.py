@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.functions import Kernel
-from ..kernels.monomials import monomial_count
+from ..engine.kernels import Kernel
+from ..engine.kernels.features import monomial_count
 
 MACHINES_A_PAIR = {"sign": 1, "value": 2, "distance": 2}  # By the way of voting.
 

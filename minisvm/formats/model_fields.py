@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.kernels import NAMES, Kernel
+from ..engine.kernels.features import Features
+from ..engine.rows.scaling import Scaling
+from ..engine.rows.sparse import Rows, SparseRows
 from ..estimators.base import ESTIMATORS, Estimator
 from ..estimators.checks import check_params, number, whole
-from ..estimators.features import Features
 from ..estimators.fitted import Fitted
-from ..estimators.scaling import Scaling
-from ..kernels.functions import NAMES, Kernel
-from ..kernels.sparse import Rows, SparseRows
 from ..qp import Certificate, Status
 from .json_values import decode, encode
 from .model_checks import check_arrays, require
@@ -58,7 +58,6 @@ def describe(model: Estimator) -> Fields:
         "feature_names": list(fitted.feature_names),
         "layout": fitted.layout,
         "voting": fitted.voting,
-        "plain": fitted.plain,
         "scale_keeps_others": fitted.scaling is not None and fitted.scaling.keeps_others,
         "certificates": [
             {name: encode(value) for name, value in certificate._asdict().items()}
@@ -104,7 +103,6 @@ def assemble(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Estimator
         certificates=certificates,
         scaling=scaling,
         features=Features(*map(arrays.get, FEATURES)),
-        plain=bool(header.get("plain")),
         voting=voting,
         feature_names=tuple(names),
         any_width=bool(header["any_width"]),

@@ -18,7 +18,7 @@ from typing import IO, Any, Union
 
 import numpy as np
 
-from ..kernels.sparse import Rows
+from ..engine.rows.sparse import Rows
 
 FilePath = Union[str, os.PathLike]
 Layout = dict[str, Any]

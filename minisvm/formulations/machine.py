@@ -1,18 +1,12 @@
-"""What every formulation is given to solve with, and what it gives back."""
+"""What every formulation gives back."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple, Optional
+from typing import NamedTuple
 
 import numpy as np
 
 from ..qp.certificate import Certificate
-from ..qp.problem import Problem
-from ..qp.solve import Scale, Solution
-
-# The estimator's solver, with its options and any warm start already in it.
-Solve = Callable[[Problem, Optional[Scale]], Solution]
 
 
 class Machine(NamedTuple):
@@ -24,11 +18,16 @@ class Machine(NamedTuple):
     C: float = np.inf  # No |alpha| exceeds C times its row's weight.
     w: np.ndarray | None = None  # Where the features are explicit: f(x) = w.phi(x) + b.
     width: float = np.nan  # Of the margin, 1 / |w|, or of the tube, epsilon: from the middle out.
+    multipliers: np.ndarray | None = None  # The dual's answer, if alpha is something else.
 
     def allowing(self, error: float) -> Machine:
         """With a certificate that also covers this error in f, made after the solver's work."""
         hidden = self.certificate.rounding_error + 2 * float(error)
         return self._replace(certificate=self.certificate._replace(rounding_error=hidden))
+
+
+class NoMargin(ValueError):
+    """The answer is w = 0, so there is no boundary to draw."""
 
 
 def inverse_norm(square: float) -> float:

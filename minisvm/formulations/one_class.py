@@ -2,6 +2,7 @@
 
     minimise  alpha'K alpha / 2,   0 <= alpha <= weight,   sum(alpha) = nu sum(weight).
 
+The gradient is K alpha, so grad + b = f, which is negative for outliers.
 Reference: Schoelkopf, Platt, Shawe-Taylor, Smola and Williamson, Neural Computation 13 (2001).
 """
 
@@ -9,60 +10,41 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..qp.certificate import Status, judge
-from ..qp.matrices import Factor, Matrix
+from ..qp.certificate import Status
+from ..qp.matrices import Matrix
 from ..qp.problem import Point, Problem
-from .machine import Machine, Solve
+from ..qp.solve import Solution
+from .machine import Machine, NoMargin
 
 
-def one_class(K: Matrix, weight: np.ndarray, nu: float, solve: Solve) -> Machine:
-    total = nu * weight.sum()
+def dual(K: Matrix, nu: float, weight: np.ndarray) -> Problem:
     zero = np.zeros(len(weight))
-    qp = Problem(K, zero, zero, weight, ends=[len(weight)], totals=[total])
-    least = 1e-6 * total * np.abs(K.diagonal).mean()
+    return Problem(K, zero, zero, weight, ends=[len(weight)], totals=[nu * weight.sum()])
 
-    def scale(point: Point) -> float:
-        """The gradient follows nu and the weights, so tol must follow its spread and its level."""
-        level = abs(point.x @ point.grad) / total
-        return min(max(min(np.ptp(point.grad), level), least), 1)
 
-    point, b, certificate, _ = solve(qp, scale)
+def scale(point: Point) -> float:
+    """The gradient follows nu and the weights, so tol must follow its spread and its level."""
+    (total,) = point.qp.totals
+    spread = float(np.ptp(point.grad))
+    level = abs(point.x @ point.grad) / total
+    least = 1e-6 * total * np.abs(point.qp.Q.diagonal).mean()
+    return min(max(min(spread, level), least), 1)
+
+
+def machine(solution: Solution) -> Machine:
+    point, b, certificate, _ = solution
+    qp = point.qp
     # The objective is |w|^2 / 2. If the violation allows it to be 0, no plane is shown to exist.
-    doubt = total * (certificate.kkt_violation + certificate.rounding_error)
-    if qp.convex and certificate.status != Status.MAX_ITER and certificate.objective <= doubt:
-        raise ValueError(
+    doubt = qp.totals[0] * (certificate.kkt_violation + certificate.rounding_error)
+    is_final = qp.convexity != "indefinite" and certificate.status != Status.MAX_ITER
+    if is_final and certificate.objective <= doubt:
+        raise NoMargin(
             "with this kernel the rows surround the origin, so no plane separates them from it "
-            f"and the answer is w = 0; use the rbf kernel, or raise nu, got nu={nu}"
+            "and the answer is w = 0; use the rbf kernel, or raise nu, "
+            f"got nu={qp.totals[0] / qp.upper.sum():.6g}"
         )
     # Rows on the boundary scatter around it by up to tol. Putting it under the lowest of them
-    # leaves outside only rows whose multiplier is full, and those weigh at most `total`.
-    edge = min(-b[0], point.grad[point.x < weight].min(initial=np.inf))
+    # leaves outside only rows whose multiplier is full, and those weigh at most the total.
+    edge = min(-b[0], point.grad[point.x < qp.upper].min(initial=np.inf))
     clearance = 4 * point.rounding_error().max()  # Prediction adds the terms in another order.
     return Machine(point.x, clearance - edge, certificate, 1, point.w).allowing(clearance / 2)
-
-
-def measured_from_boundary(
-    machine: Machine, Z: np.ndarray, weight: np.ndarray, tol: float
-) -> tuple[Machine, np.ndarray]:
-    """The machine as f = w.(z - centre), for the features z of a row on its boundary.
-
-    Far from the origin, w.z and b are both huge, and their difference is all rounding error just
-    where f should be 0. The shift changes every gradient alike, so the KKT conditions are the same.
-    """
-    alpha, w = machine.alpha, np.asarray(machine.w)
-    inside = np.flatnonzero(alpha < weight)
-    centre = Z[inside[(Z[inside] @ w).argmin()] if inside.size else (Z @ w).argmax()].copy()
-    K = Factor(Z - centre)
-    zero = np.zeros(len(alpha))
-    point = Point(Problem(K, zero, zero, weight, [len(alpha)], [alpha.sum()]), alpha, K.times(w), w)
-    verdict = judge(point, tol)
-    # Rows that may lie on the boundary too must be inside it, however prediction rounds.
-    b = -(point.grad - 2 * point.rounding_error())[inside].min(initial=0)
-    short = Status.STALLED if machine.certificate.converged else machine.certificate.status
-    certificate = machine.certificate._replace(
-        status=verdict.status if verdict.converged else short,
-        kkt_violation=verdict.kkt_violation,
-        rounding_error=2 * verdict.rounding_error,
-        tol=tol,
-    )
-    return machine._replace(b=b, certificate=certificate), centre

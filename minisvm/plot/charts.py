@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..engine.progress import Progress
 from ..estimators.base import Estimator
-from ..qp import Progress
 from ..selection import GridSearch
 from .style import COLOURS, axes, legend, mark, plain
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..engine.rows import as_rows
+from ..engine.rows.sparse import SparseRows, as_dense, take_columns
 from ..estimators.base import Estimator
 from ..estimators.checks import check_columns, column_names
-from ..kernels.rows import as_rows
-from ..kernels.sparse import SparseRows, as_dense, take_columns
 from .style import axes, plain
 
 if TYPE_CHECKING:

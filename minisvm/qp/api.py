@@ -1,76 +1,76 @@
-"""`solve_qp` and `certify`: the solvers and the certificate, for a problem given as arrays.
-
-minimise  x'Qx/2 + p'x   subject to  lower <= x <= upper,  A_eq x = b_eq
-"""
+"""`solve_qp` and `certify`: the solvers and the certificate, for a problem given as arrays."""
 
 from __future__ import annotations
 
 import warnings
-from contextlib import nullcontext
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .arrays import checked, is_number, require
 from .certificate import Certificate, Status, judge
-from .methods import Options
-from .problem import Solver
-from .progress import Callback, ConvergenceWarning, shortfall
-from .solve import SOLVER_NAMES, is_plain, solve, threads
+from .convexity import tested_convexity
+from .problem import Point, Problem, Solver
+from .program import Program, checked_program
+from .solve import MOST_STEPS, SOLVERS, ConvergenceWarning, Solution, shortfall, solve, tolerance
 from .standard_form import StandardForm
 
 
 class Result(NamedTuple):
-    """At the optimum, Qx + p + A_eq' multipliers - bound_multipliers = 0."""
+    """Qx + p + A_eq' multipliers + A_ub' inequality_multipliers = bound_multipliers."""
 
     x: np.ndarray
     multipliers: np.ndarray  # One for each row of A_eq.
     bound_multipliers: np.ndarray  # Positive on a lower bound, negative on an upper, else 0.
     certificate: Certificate
     n_iter: int
+    inequality_multipliers: np.ndarray  # One for each row of A_ub, at least 0.
+
+
+@dataclass
+class BoxMethod:
+    """How to test, solve and judge a `Problem`. A subclass may have quicker ways."""
+
+    solver: str | Solver = "active-set"
+    max_iter: int | None = None
+
+    def examine(self, qp: Problem) -> None:
+        qp.convexity = tested_convexity(qp)
+
+    def solve(self, qp: Problem, x0: np.ndarray, tol: float | None) -> Solution:
+        max_iter = MOST_STEPS if self.max_iter is None else self.max_iter
+        return solve(qp, self.solver, tol, x0=x0, max_iter=max_iter)
+
+    def judge(self, point: Point, tol: float) -> Certificate:
+        return judge(point, tol)
 
 
 def solve_qp(
     Q: Any,
     p: Any,
-    lower: Any,
-    upper: Any,
+    lower: Any = None,
+    upper: Any = None,
     A_eq: Any = None,
     b_eq: Any = None,
     solver: str | Solver = "active-set",
     x0: Any = None,
     tol: float | None = None,
     max_iter: int | None = None,
-    callback: Callback | None = None,
     *,
-    second_order: bool = True,
-    shrinking: bool = True,
+    A_ub: Any = None,
+    b_ub: Any = None,
 ) -> Result:
-    """Solve a QP with Q of shape (n, n). A bound is an array, one number, or None for no bound.
+    """minimise x'Qx/2 + p'x  subject to  lower <= x <= upper,  A_eq x = b_eq,  A_ub x <= b_ub.
 
-    `tol` limits the KKT violation, and is near rounding error by default. Any ending but
-    "optimal" or "stationary" warns, and is named in `result.certificate.status`.
+    A bound is an array, one number, or None for no bound. `tol` limits the KKT violation, and is
+    near rounding error by default. Any ending but "optimal" or "stationary" warns, and is named
+    in `result.certificate.status`.
     """
-    if not callable(solver) and solver not in SOLVER_NAMES:
-        raise ValueError(f"solver must be one of {SOLVER_NAMES} or a function, got {solver!r}")
-    if max_iter is not None and not (isinstance(max_iter, Integral) and max_iter >= 0):
-        raise ValueError(f"max_iter must be None or a whole number >= 0, got {max_iter!r}")
-    with nullcontext() if is_plain(solver, np.size(p)) else threads(np.size(p) ** 3):
-        form = StandardForm(Q, p, lower, upper, A_eq, b_eq, tol)
-        qp = form.qp
-        if solver == "auto" and qp.convex:
-            solver = "active-set"
-        x = qp.make_feasible(np.zeros(len(qp.p)) if x0 is None else form.inward("x0", x0))
-        if form.feasible(x) and (qp.convex or solver not in ("active-set", "newton")):
-            options = Options(solver, tol, max_iter, shrinking, second_order, callback=callback)
-            point, b, certificate, n_iter = solve(qp, options, x)
-        else:
-            point, b, n_iter = qp.point_at(x), np.zeros(len(qp.groups)), 0
-            status = Status.NON_CONVEX if form.feasible(x) else Status.INFEASIBLE
-            certificate = judge(point, tol)._replace(status=status)
-    if not certificate.converged:
-        warnings.warn(shortfall(certificate), ConvergenceWarning, stacklevel=2)
-    return Result(*form.outward(point, b), certificate, n_iter)
+    require(callable(solver) or solver in SOLVERS, "solver", f"one of {list(SOLVERS)}", solver)
+    program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
+    return solve_program(program, BoxMethod(solver, max_iter), x0, tol)
 
 
 def certify(
@@ -82,20 +82,82 @@ def certify(
     A_eq: Any = None,
     b_eq: Any = None,
     tol: float | None = None,
+    *,
+    A_ub: Any = None,
+    b_ub: Any = None,
 ) -> Certificate:
     """Judge anyone's answer x to the problem that `solve_qp` takes."""
-    with threads(np.size(p) ** 3):
-        form = StandardForm(Q, p, lower, upper, A_eq, b_eq, tol)
+    program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
+    return certify_program(program, BoxMethod(), x, tol)
+
+
+def solve_program(program: Program, method: BoxMethod, x0: Any, tol: float | None) -> Result:
+    steps = method.max_iter
+    is_count = steps is None or (isinstance(steps, Integral) and steps >= 0)
+    require(is_count, "max_iter", "None or a whole number >= 0", steps)
+    check_tol(tol)
+    x0 = np.zeros(len(program.p)) if x0 is None else checked("x0", x0, program.p.shape)
+    result = solve_standard(StandardForm(program), method, x0, tol)
+    if not result.certificate.converged:
+        warnings.warn(shortfall(result.certificate), ConvergenceWarning, stacklevel=3)
+    return result
+
+
+def solve_standard(
+    form: StandardForm, method: BoxMethod, x0: np.ndarray, tol: float | None
+) -> Result:
     qp = form.qp
-    x = form.inward("x", x)
-    feasible = form.feasible(qp.make_feasible(x))
-    # Other solvers stop just inside or outside a constraint. Let the constraint meet them.
+    method.examine(qp)
+    x = qp.make_feasible(form.inward(x0))
+    needs_convexity = method.solver in ("active-set", "newton")
+    if form.is_feasible(x) and not (needs_convexity and qp.convexity == "indefinite"):
+        point, b, certificate, n_iter = method.solve(qp, x, tol)
+    else:
+        point, b, n_iter = qp.point_at(x), np.zeros(len(qp.groups)), 0
+        status = Status.NON_CONVEX if form.is_feasible(x) else Status.INFEASIBLE
+        certificate = method.judge(point, tolerance(point, tol))._replace(status=status)
+    return Result(*form.outward(point, b), certificate, n_iter, np.zeros(0))
+
+
+def certify_program(program: Program, method: BoxMethod, x: Any, tol: float | None) -> Certificate:
+    check_tol(tol)
+    x = checked("x", x, program.p.shape)
+    return certify_standard(StandardForm(program), method, x, tol)
+
+
+def certify_standard(
+    form: StandardForm, method: BoxMethod, x: np.ndarray, tol: float | None
+) -> Certificate:
+    """Other solvers stop a hair from a constraint, so judge the point on it, and add the change."""
+    qp = form.qp
+    method.examine(qp)
+    given = qp.point_at(form.inward(x))
     allowance = min(max(tol or 0, 1e-13), 1e-7)
-    near = allowance * np.minimum(np.abs(x).max(), qp.upper - qp.lower)
-    qp.lower = np.where(np.abs(x - qp.lower) <= near, x, qp.lower)
-    qp.upper = np.where(np.abs(x - qp.upper) <= near, x, qp.upper)
-    sums = qp.sums(x)
-    sums_are_near = np.abs(sums - qp.totals) <= allowance * qp.sums(np.abs(x))
-    qp.totals = np.where(sums_are_near, sums, qp.totals).tolist()
-    certificate = judge(qp.point_at(x), tol)
-    return certificate if feasible else certificate._replace(status=Status.INFEASIBLE)
+    x = onto_near_bounds(given, allowance, tolerance(given, tol))
+    in_box = ((qp.lower <= x) & (x <= qp.upper)).all()
+    sums_are_near = (np.abs(qp.sums(given.x) - qp.totals) <= allowance * qp.sums(np.abs(x))).all()
+    x = qp.make_feasible(x)
+    if not (in_box and sums_are_near and form.is_feasible(x)):
+        return method.judge(given, tolerance(given, tol))._replace(status=Status.INFEASIBLE)
+    point = qp.point_at(x)
+    certificate = method.judge(point, tolerance(point, tol))
+    gap = certificate.duality_gap
+    if gap is not None:
+        gap += max(float((given.x - x) @ (given.grad + point.grad)) / 2, 0)
+    return certificate._replace(objective=given.objective(), duality_gap=gap)
+
+
+def onto_near_bounds(point: Point, allowance: float, tol: float) -> np.ndarray:
+    """Near is judged by each bound's own size, or by 1 at most: never by another variable's."""
+    qp, x = point.qp, point.x.copy()
+    size = np.minimum(min(np.abs(x).max(), 1), qp.upper - qp.lower)
+    for bound in (qp.lower, qp.upper):
+        near = np.abs(x - bound) <= allowance * np.maximum(
+            size, np.abs(np.nan_to_num(bound, posinf=0, neginf=0))
+        )
+        x[near] = bound[near]
+    return x
+
+
+def check_tol(tol: Any) -> None:
+    require(tol is None or (is_number(tol) and tol > 0), "tol", "None or a positive number", tol)

@@ -1,7 +1,7 @@
 """The proof that a point is optimal. It needs only the problem and the point.
 
 Raising x_i and lowering x_j in one group by t changes the objective by t (grad_i - grad_j), to
-first order. So x is optimal when, in each group, there is a multiplier b with
+first order. So x is optimal when Q is positive semidefinite and each group has a multiplier b with
 
     grad_i + b >= 0  wherever x_i can rise,      grad_j + b <= 0  wherever x_j can fall,
 
@@ -13,12 +13,13 @@ Reference: Keerthi, Shevade, Bhattacharyya and Murthy, Neural Computation 13 (20
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
-from .matrices import Factor
+from .convexity import tested_convexity
 from .problem import Point
 
 NEAR_NOISE = 16  # Times the noise in the gradient: a violation that every solver can reach.
@@ -26,7 +27,7 @@ NEAR_NOISE = 16  # Times the noise in the gradient: a violation that every solve
 
 class Status(str, Enum):
     OPTIMAL = "optimal"
-    STATIONARY = "stationary"  # The KKT conditions hold, but Q is indefinite.
+    STATIONARY = "stationary"  # The KKT conditions hold, but Q is not shown to be convex.
     NOT_OPTIMAL = "not optimal"
     MAX_ITER = "max_iter"
     STALLED = "stalled"
@@ -67,37 +68,40 @@ class Certificate(NamedTuple):
             text += f", rounding error up to {self.rounding_error:.3g}"
         if self.duality_gap is not None:
             text += f", duality gap {self.duality_gap:.3g}"
-        if self.convexity == "assumed":
-            text += ", convexity assumed"
+        if self.convexity in ("assumed", "untested"):
+            text += f", convexity {self.convexity}"
         return text
 
+    def as_delivered(self, tol: float) -> Certificate:
+        """The way back from the dual may rescale f, or add to its error. Hold the result to tol."""
+        worst = self.kkt_violation + self.rounding_error
+        if not self.converged:
+            return self._replace(tol=min(self.tol, tol))
+        if worst > tol:
+            return self._replace(status=Status.STALLED, tol=tol)
+        return self._replace(tol=min(max(self.tol, worst), tol))
 
-def judge(point: Point, tol: float | None, brief: bool = False) -> Certificate:
-    """The verdict on a point, which is as good as its gradient: pass a fresh one.
 
-    If `brief`, a point that plainly fails is spared the work on its rounding error and its gap.
-    """
-    qp = point.qp
-    tol = default_tolerance(point) if tol is None else tol
+def judge(point: Point, tol: float) -> Certificate:
+    """The verdict on a point, which is as good as its gradient: pass a fresh one."""
+    if point.qp.convexity == "untested":
+        point.qp.convexity = tested_convexity(point.qp)
+    error = point.rounding_error()
+    return verdict(point, tol, error, duality_gap(point, error), point.qp.convexity)
+
+
+def verdict(point: Point, tol: float, error: np.ndarray, gap: float, convexity: str) -> Certificate:
     objective = point.objective()
     violation = kkt_violation(point)
-    if brief and violation > tol:
-        return Certificate(Status.NOT_OPTIMAL, objective, violation, None, tol, 0.0, qp.convexity)
-    error = point.rounding_error()
     worst_violation = kkt_violation(point, error)
-    gap = duality_gap(point, error, qp.least_curvature)
-    convexity = qp.convexity
-    if np.min(qp.least_curvature) < 0 and not is_nearly_convex(point, error, gap, tol):
-        convexity = "indefinite"
-
-    if not qp.is_feasible(point.x):
+    if not point.qp.is_feasible(point.x):
         status = Status.INFEASIBLE
     elif not (worst_violation <= tol and np.isfinite(objective)):
         status = Status.NOT_OPTIMAL
-    elif convexity == "indefinite":
-        status = Status.STATIONARY
-    else:
+    elif convexity in ("known", "tested", "assumed"):
         status = Status.OPTIMAL
+    else:
+        status = Status.STATIONARY
     bound = gap if convexity in ("known", "tested") and gap < np.inf else None
     hidden = worst_violation - violation
     return Certificate(status, objective, violation, bound, tol, hidden, convexity)
@@ -141,48 +145,25 @@ def reduced_gradient(point: Point) -> np.ndarray:
     return point.grad + point.qp.spread(group_multipliers(point))
 
 
-def duality_gap(point: Point, error: np.ndarray, curvature: np.ndarray | float) -> float:
-    """A bound on objective - optimum: what each variable could gain by moving alone.
+def greatest_gain(slope: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """The most that slope t comes to, for t from 0 to room."""
+    return np.where(slope > 0, room, 0) * slope
 
-    By convexity, a feasible step d changes the objective by at least (grad + b)'d, plus
-    sum(curvature d^2) / 2. That is a sum over the variables, so each can take its best step.
+
+def duality_gap(point: Point, error: np.ndarray, gain: Callable = greatest_gain) -> float:
+    """A bound on objective - optimum. By convexity a feasible step d gains at most -(grad + b)'d.
+
+    That is a sum over the variables, so let each take its best step within its bounds.
     """
     qp = point.qp
     b = group_multipliers(point)
     reduced = point.grad + qp.spread(b)
-    slope_up, room_up = error - reduced, qp.upper - point.x
-    slope_down, room_down = error + reduced, point.x - qp.lower
-    if not (np.all(curvature > 0) or qp.is_boxed()):
-        # No float is exactly stationary, so a slope at the level of noise is not one without end.
-        noise = 2 * NEAR_NOISE * point.noise()
-        slope_up[np.isinf(room_up) & (slope_up <= noise)] = 0
-        slope_down[np.isinf(room_down) & (slope_down <= noise)] = 0
-    gain_up = greatest_gain(slope_up, room_up, curvature)
-    gain_down = greatest_gain(slope_down, room_down, curvature)
-    gap = np.maximum(gain_up, gain_down).sum()
-    gap += np.abs(b) @ np.abs(qp.sums(point.x) - qp.totals)
-    if point.w is not None and isinstance(qp.Q, Factor):
-        gap += (2 * qp.Q.primal_error(point.x)) ** 2 / 2  # At least |w - Z'x|^2 / 2.
-    return float(gap)
-
-
-def greatest_gain(slope: np.ndarray, room: np.ndarray, curvature: np.ndarray | float) -> np.ndarray:
-    """The most that slope t - curvature t^2 / 2 comes to, for t from 0 to room."""
-    if not np.any(curvature):
-        return np.where(slope > 0, room, 0) * slope
-    with np.errstate(all="ignore"):  # An infinite room times a slope of 0 is no gain.
-        t = np.where(curvature > 0, (slope / curvature).clip(0, room), room)
-        return np.fmax(t * (slope - np.where(curvature, curvature * t / 2, 0)), 0)
-
-
-def is_nearly_convex(point: Point, error: np.ndarray, gap: float, tol: float) -> bool:
-    """Whether negative curvature widens the gap by no more than a violation of tol could."""
-    room = point.qp.upper - point.qp.lower
-    return bool(gap < np.inf and gap <= duality_gap(point, error, 0.0) + tol * room.sum())
-
-
-def default_tolerance(point: Point) -> float:
-    """Near rounding error, but never so large as to be a real part of the gradient."""
-    p = point.qp.p
-    size = max(np.abs(p).max(), np.abs(point.grad - p).max()) if p.any() else np.inf
-    return float(min(NEAR_NOISE * point.noise(), 1e-7 * size))
+    gains = []
+    for slope, room in (error - reduced, qp.upper - point.x), (error + reduced, point.x - qp.lower):
+        each = gain(slope, room)
+        endless = np.isinf(each)
+        if endless.any():  # No float is exactly stationary, so a slope that is only noise is none.
+            each[endless & (slope <= 2 * NEAR_NOISE * point.noise())] = 0
+        gains.append(each)
+    missing = qp.sums(point.x) - qp.totals
+    return float(np.maximum(*gains).sum() + np.abs(b) @ np.abs(missing))

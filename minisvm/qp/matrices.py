@@ -1,16 +1,12 @@
-"""What a solver may ask of Q, and the two plain ways of holding it."""
+"""What a solver may ask of Q, which need never exist as one array."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 
-from .lazy import lazy
-
 EPS = float(np.finfo(float).eps)
-GRADED = 1e8  # A ratio of squares that costs half of the digits.
 
 
 def relative_error(terms: int | np.integer) -> float:
@@ -23,53 +19,30 @@ def relative_error(terms: int | np.integer) -> float:
 
 
 class Matrix(ABC):
-    """A symmetric n by n matrix, which need never exist as one array."""
+    """A symmetric matrix that is known by its rows."""
 
     diagonal: np.ndarray
-    factor: np.ndarray | None = None  # An array Z with Q = ZZ', where one is at hand.
-    is_view = False  # Whether `take` copies no rows, and computes a repeated one only once.
-    cost = 0  # Multiplications to compute one entry.
+    convexity = "untested"  # What is known of it, as in `Problem`.
+
+    @abstractmethod
+    def row(self, i: int) -> np.ndarray:
+        """Q[i]."""
 
     @abstractmethod
     def take(self, index: np.ndarray) -> Matrix:
         """The matrix of these variables alone."""
 
     @abstractmethod
-    def rows(self, index: np.ndarray | slice) -> np.ndarray:
-        """Q[index], as an array."""
+    def block(self, index: np.ndarray) -> np.ndarray:
+        """The same, as an array."""
 
     @abstractmethod
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
-        """The product Qx."""
+        """Qx."""
 
-    def row(self, i: int) -> np.ndarray:
-        return self.rows(slice(i, i + 1))[0]
-
-    def dense(self) -> np.ndarray:
-        return self.rows(slice(None))
-
-    def block(self, index: np.ndarray) -> np.ndarray:
-        """Q[index][:, index], as an array."""
-        return self.take(index).dense()
-
-    def favours_products(self) -> bool:
-        """Whether a solver does best with products Qx alone, as on the sparse rows of text."""
-        return False
-
-    def is_graded(self) -> bool:
-        """Whether it has a factor whose small columns are lost in ZZ', beside its large ones."""
-        if self.factor is None:
-            return False
-        squares = np.einsum("ij,ij->j", self.factor, self.factor)
-        return bool(squares.any() and squares.max() > GRADED * np.median(squares[squares > 0]))
-
-    def rough(self) -> Matrix:
-        """A faster, less precise copy. It may guide a search, but never a certificate."""
-        return self
-
-    @lazy
+    @property
     def norms(self) -> np.ndarray:
-        """|Q_ij| <= norms_i norms_j. A matrix whose entries are less precise makes them larger."""
+        """Q_ij is an inner product, so |Q_ij| <= norms_i norms_j."""
         return np.sqrt(np.abs(self.diagonal))
 
     def rounding_error(self, x: np.ndarray) -> np.ndarray:
@@ -84,89 +57,45 @@ class Matrix(ABC):
 class Dense(Matrix):
     """Q as an array."""
 
-    def __init__(self, array: np.ndarray, norms: np.ndarray | None = None) -> None:
+    def __init__(self, array: np.ndarray, convexity: str = "untested") -> None:
         self.array = array
+        self.convexity = convexity
         self.diagonal = array.diagonal().astype(float)
-        if norms is not None:
-            self.norms = norms
-
-    def take(self, index: np.ndarray) -> Matrix:
-        return Dense(self.block(index), self.norms[index])
-
-    def block(self, index: np.ndarray) -> np.ndarray:
-        if len(self.array) > 4 * len(index):  # Whole rows are faster, unless far too long.
-            return self.array[np.ix_(index, index)]
-        return self.array[index].take(index, axis=1)
-
-    def rows(self, index: np.ndarray | slice) -> np.ndarray:
-        return self.array[index]
 
     def row(self, i: int) -> np.ndarray:
         return self.array[i]
 
+    def take(self, index: np.ndarray) -> Matrix:
+        return Dense(self.block(index), self.convexity)
+
+    def block(self, index: np.ndarray) -> np.ndarray:
+        return self.array[np.ix_(index, index)]
+
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
-        return combine(x.astype(self.array.dtype, copy=False), self.array).astype(float, copy=False)
+        return self.array @ x
 
 
 class Factor(Matrix):
-    """Q = ZZ' for Z of shape (n, d). Then Qx = Zw with w = Z'x, the primal point."""
+    """Q = ZZ' for Z of shape (n, d). Then Qx = Zw, where w = Z'x is the primal point."""
 
-    def __init__(self, Z: Any) -> None:
-        self.Z = self.factor = Z
+    convexity = "known"  # x'Qx = |w|^2.
+
+    def __init__(self, Z: np.ndarray) -> None:
+        self.Z = Z
         self.diagonal = np.einsum("ij,ij->i", Z, Z)
 
-    def take(self, index: np.ndarray) -> Factor:
-        return type(self)(self.Z.take(index, axis=0))
+    def row(self, i: int) -> np.ndarray:
+        return self.Z @ self.Z[i]
 
-    def rows(self, index: np.ndarray | slice) -> np.ndarray:
-        return self.Z[index] @ self.Z.T
+    def take(self, index: np.ndarray) -> Matrix:
+        return Factor(self.Z[index])
 
-    def features(self, index: np.ndarray) -> np.ndarray:
-        """Z[index], as an array."""
-        return self.Z.take(index, axis=0)
+    def block(self, index: np.ndarray) -> np.ndarray:
+        return self.Z[index] @ self.Z[index].T
 
     def combine(self, x: np.ndarray) -> np.ndarray:
-        """Z'x."""
+        """w = Z'x."""
         return x @ self.Z
 
-    def times(self, w: np.ndarray) -> np.ndarray:
-        """Zw."""
-        return self.Z @ w
-
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
-        return self.times(self.combine(x))
-
-    def primal(self, x: np.ndarray, estimate: np.ndarray | None = None) -> np.ndarray:
-        """w = Z'x, to rounding error. Within that error, a solver's estimate of w is preferred.
-
-        On unscaled columns Z'x is a small difference of huge terms, and has lost its digits.
-        """
-        w = self.combine(x)
-        if estimate is None or np.linalg.norm(estimate - w) > self.primal_error(x):
-            return w
-        used = np.flatnonzero(x != 0)
-        error = relative_error(len(used)) * (np.abs(x[used]) @ abs(self.Z[used]))
-        return estimate.clip(w - error, w + error)
-
-    def primal_error(self, x: np.ndarray) -> float:
-        """A bound on the length of the rounding error in Z'x."""
-        return relative_error(np.count_nonzero(x)) * float(self.norms @ np.abs(x))
-
-    def times_error(self, w: np.ndarray) -> np.ndarray:
-        """How far each entry of Zw may be from its true value."""
-        size = self.norms * np.linalg.norm(w)
-        if size.max() > 1000:  # That is too crude where large columns have small coefficients.
-            size = abs(self.Z) @ np.abs(w)
-        return relative_error(len(w)) * size
-
-    def is_flat(self, d: np.ndarray) -> bool:
-        # Column by column, so that a large column cannot hide the curvature of a small one.
-        return bool(np.all(np.abs(d @ self.Z) <= 1e-9 * (np.abs(d) @ abs(self.Z))))
-
-
-def combine(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """x @ rows, skipping the zeros of x where they are most of it."""
-    used = (x != 0).nonzero()[0]
-    if 6 * len(used) <= len(x):
-        return x[used] @ rows.take(used, axis=0)
-    return x.dot(rows)
+        return self.Z @ self.combine(x)

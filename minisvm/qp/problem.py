@@ -30,8 +30,7 @@ class Problem:
     ends: Sequence[int] = ()  # Where each group stops.
     totals: Sequence[float] = ()
     # That Q is positive semidefinite is "known", "tested" or "assumed"; or Q is "indefinite".
-    convexity: str = "known"
-    least_curvature: np.ndarray | float = 0.0  # Q - diag(this) is positive semidefinite too.
+    convexity: str = "untested"
     # A part of a larger problem measures x from `origin`, where the objective is `constant`.
     origin: np.ndarray | float = 0.0
     constant: float = 0.0
@@ -41,20 +40,16 @@ class Problem:
         spans = [slice(start, stop) for start, stop in zip(edges, edges[1:])]
         self.groups = spans[:-1]
         self.loose = spans[-1]
-
-    @property
-    def convex(self) -> bool:
-        return self.convexity != "indefinite"
+        if self.convexity == "untested":
+            self.convexity = self.Q.convexity
 
     def gradient(self, x: np.ndarray) -> np.ndarray:
         return self.Q @ (x - self.origin) + self.p
 
-    def point_at(self, x: np.ndarray, w: np.ndarray | None = None) -> Point:
-        """x with its gradient computed afresh. For Q = ZZ' that is done through w, as f is."""
-        if isinstance(self.Q, Factor):
-            w = self.Q.primal(x - self.origin, w)
-            return Point(self, x, self.Q.times(w) + self.p, w)
-        return Point(self, x, self.gradient(x))
+    def point_at(self, x: np.ndarray) -> Point:
+        """x with its gradient computed afresh."""
+        w = self.Q.combine(x - self.origin) if isinstance(self.Q, Factor) else None
+        return Point(self, x, self.gradient(x), w)
 
     def sums(self, x: np.ndarray) -> np.ndarray:
         """The sum of x over each group."""
@@ -77,38 +72,20 @@ class Problem:
                 return False
         return bool(((self.lower <= x) & (x <= self.upper)).all())
 
-    def make_feasible(self, x: np.ndarray, snap: bool = True) -> np.ndarray:
-        """A feasible point near x, if the problem has any.
-
-        Do not `snap` the x of a solver that lands on bounds exactly: its tiny entries are meant.
-        A group's only free variable is snapped all the same, as it just takes what the sum leaves.
-        """
+    def make_feasible(self, x: np.ndarray) -> np.ndarray:
+        """A feasible point near x, if the problem has any."""
         x = x.clip(self.lower, self.upper)
         for group, total in zip(self.groups, self.totals):
-            part, lower, upper = x[group], self.lower[group], self.upper[group]
-            if snap:
-                snap_to_bounds(part, lower, upper, 16 * EPS * np.abs(part).max())
-            if np.count_nonzero((lower < part) & (part < upper)) == 1:
-                snap_to_bounds(part, lower, upper, SUM_ERROR * np.abs(part).sum())
-            fill(part, lower, upper, total)
+            fill(x[group], self.lower[group], self.upper[group], total)
         return x
 
 
-def snap_to_bounds(
-    x: np.ndarray, lower: np.ndarray, upper: np.ndarray, error: np.ndarray | float
-) -> None:
-    """A variable that rounding left just beside its bound would pass for a free one."""
-    beside = np.minimum(error, 1e-9 * (upper - lower))
-    np.copyto(x, lower, where=x - lower <= beside)
-    np.copyto(x, upper, where=upper - x <= beside)
-
-
 def fill(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, total: float) -> None:
-    """Move variables to a bound, one after another, until x sums to total."""
+    """Move variables to a bound, one by one and the free ones first, until x sums to total."""
     missing = total - x.sum()
     if abs(missing) <= SUM_ERROR * np.abs(x).sum():
         return
-    order = np.argsort((x == lower) | (x == upper), kind="stable")  # Free variables first.
+    order = np.argsort((x == lower) | (x == upper), kind="stable")
     goal = (upper if missing > 0 else lower)[order]
     room = np.abs(goal - x[order])
     last = np.searchsorted(room.cumsum(), abs(missing) * (1 + SUM_ERROR))
@@ -116,7 +93,7 @@ def fill(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, total: float) -> N
     rest = total - x.sum()
     if last < len(x) and abs(rest) > SUM_ERROR * np.abs(x).sum():
         i = order[last]
-        x[i] = min(max(x[i] + rest, lower[i]), upper[i])
+        x[i] = np.clip(x[i] + rest, lower[i], upper[i])
 
 
 @dataclass
@@ -126,7 +103,7 @@ class Point:
     qp: Problem
     x: np.ndarray
     grad: np.ndarray
-    w: np.ndarray | None = None  # For Q = ZZ', if grad was computed as Zw + p.
+    w: np.ndarray | None = None  # Z'x, in a fresh point of a problem with Q = ZZ'.
 
     def objective(self) -> float:
         return float((self.x - self.qp.origin) @ (self.grad + self.qp.p)) / 2 + self.qp.constant
@@ -134,13 +111,13 @@ class Point:
     def is_free(self) -> np.ndarray:
         return (self.qp.lower < self.x) & (self.x < self.qp.upper)
 
+    def product_error(self) -> np.ndarray:
+        """How far each entry of Qx may be from its true value."""
+        return self.qp.Q.rounding_error(self.x)
+
     def rounding_error(self) -> np.ndarray:
-        """How far each entry of a fresh grad may be from its true value."""
-        Q = self.qp.Q
-        if self.w is not None and isinstance(Q, Factor):
-            error = Q.times_error(self.w)
-        else:
-            error = Q.rounding_error(self.x)
+        """The same for a fresh grad."""
+        error = self.product_error()
         adding_p = np.minimum(EPS * np.abs(self.grad), error / EPS)  # Adding p to 0 is exact.
         return error + adding_p
 
@@ -169,16 +146,6 @@ class Point:
         part.origin = x
         part.constant = self.objective()
         return Point(part, x.copy(), grad.copy())
-
-    def is_ray(self, d: np.ndarray) -> bool:
-        """Whether the objective falls for ever along d, which must keep each group's sum."""
-        qp = self.qp
-        length = np.abs(d).sum()
-        blocked = np.isfinite(np.where(d > 0, qp.upper, qp.lower))
-        if np.abs(d[blocked]).sum() > 1e-9 * length:
-            return False
-        least_slope = 10 * self.noise() + 1e-10 * np.abs(qp.p).max()
-        return bool(self.grad @ d < -least_slope * length) and qp.Q.is_flat(d)
 
 
 # A solver is a generator. It improves a point, yields after each step, and returns when it

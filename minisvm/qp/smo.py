@@ -70,17 +70,16 @@ def move_pair(point: Point, i: int, j: int) -> bool:
     """Raise x_i and lower x_j by the best step, given grad_i < grad_j. Says whether they moved."""
     qp, x, grad = point.qp, point.x, point.grad
     change = qp.Q.row(i) - qp.Q.row(j)  # Of grad, for each unit of t.
-    gain = grad.item(j) - grad.item(i)  # x.item(i) is x[i] as a Python float.
-    curvature = change.item(i) - change.item(j)
-    old_i, old_j = x.item(i), x.item(j)
-    room_i = qp.upper.item(i) - old_i
-    room_j = old_j - qp.lower.item(j)
+    gain = float(grad[j] - grad[i])
+    curvature = float(change[i] - change[j])
+    old_i, old_j = x[i], x[j]
+    room_i = qp.upper[i] - old_i
+    room_j = old_j - qp.lower[j]
     t = best_step(gain, curvature, min(room_i, room_j))
     x[i] = old_i + t if t < room_i else qp.upper[i]  # Adding t could miss the bound by rounding.
     x[j] = old_j - t if t < room_j else qp.lower[j]
-    change *= t
-    grad += change
-    return x.item(i) != old_i or x.item(j) != old_j
+    grad += t * change
+    return bool(x[i] != old_i or x[j] != old_j)
 
 
 def move_loose(point: Point, tol: float) -> bool:

@@ -1,27 +1,29 @@
-"""Run a solver until a fresh gradient certifies its answer, or until it is clear that none will."""
+"""Run a solver, compute the gradient afresh, and let the certificate judge."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple
+from collections.abc import Callable, Generator
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from .certificate import Certificate, Status, group_multipliers, judge
-from .methods import SMALL, SOLVERS, Method, Options
-from .problem import Point, Problem, Unbounded
-from .progress import Reporter, Watch
+from .active_set import active_set
+from .arrays import is_number, require
+from .certificate import NEAR_NOISE, Certificate, Status, group_multipliers, judge
+from .problem import Point, Problem, Solver, Unbounded
+from .rays import looking_for_rays
+from .shrinking import shrinking
+from .smo import smo
 
-try:
-    from . import fast
-    from .fast import SOLVERS as FAST_SOLVERS
-except ImportError:  # The folder may be deleted.
-    fast, FAST_SOLVERS = None, ()  # type: ignore[assignment]
+full_smo: Solver = partial(shrinking, smo, 1000)
+SOLVERS: dict[str, Solver] = {"active-set": active_set, "smo": full_smo}
+ATTEMPTS = 12  # A solver's gradient drifts, and shrinking guesses, so it may have to go on.
+MOST_STEPS = 2_000_000  # SMO can make steady progress and still need days.
 
-SOLVER_NAMES = ("auto", *SOLVERS, *FAST_SOLVERS)
-IDLE_ATTEMPTS = 3  # So many in a row without progress make a stall.
+# How large a difference of gradients is, at this point, beside a label of 1. See `tolerance`.
 Scale = Callable[[Point], float]
 
 
@@ -33,80 +35,80 @@ class Solution(NamedTuple):
 
 
 def solve(
-    qp: Problem, options: Options, x0: np.ndarray | None = None, scale: Scale | None = None
+    qp: Problem,
+    solver: str | Solver = "smo",
+    tol: float | None = 1e-3,
+    scale: Scale | None = None,
+    x0: np.ndarray | None = None,
+    max_iter: int = MOST_STEPS,
 ) -> Solution:
-    """Solve a feasible problem. The x returned is feasible whatever the status.
+    """Solve a feasible problem. The x returned is feasible whatever the status."""
+    require(callable(solver) or solver in SOLVERS, "solver", f"in {list(SOLVERS)}", solver)
+    require(tol is None or (is_number(tol) and tol > 0), "tol", "a positive number", tol)
+    point = qp.point_at(qp.make_feasible(np.zeros(len(qp.p)) if x0 is None else x0))
+    certificate = judge(point, tolerance(point, tol, scale))
+    method = solver if callable(solver) else SOLVERS[solver]
+    if method is active_set and qp.convexity == "indefinite":  # Its steps could lead uphill.
+        method = full_smo
+    if method is not active_set and not qp.is_boxed():
+        method = partial(looking_for_rays, method, active_set)
 
-    `scale` gives the size of the gradient differences that matter to the caller, which the
-    tolerance follows. It may exceed 1 only if the caller divides the answer by it.
-    """
-    plain = is_plain(options.solver, len(qp.p))
-    method = Method(qp, options) if plain else fast.planner(qp, options)
-    reporter = Reporter(options.callback, options.verbose, method.limit)
-    watch = Watch()
-    point = method.fresh_point(np.zeros(len(qp.p)) if x0 is None else x0)
+    n_iter = 0
     ending = None
-    while True:
-        certificate = judge(point, tolerance(point, options.tol, scale), brief=not point.x.any())
-        if certificate.converged:
+    for _ in range(ATTEMPTS):
+        if certificate.converged or ending or is_lost_in_rounding(certificate):
             break
-        watch.note(certificate.kkt_violation, certificate.duality_gap)
-        ending = ending or why_stop(certificate, reporter, watch)
-        if ending:
-            certificate = certificate._replace(status=ending)
-            break
-        plan = method.plan(point, certificate, setback=watch.idle > 0)
-        trial = plan.start(point)
+        # The tolerance was read off this point, so trust it for three more digits at most.
+        room = 0.9 * certificate.tol - certificate.rounding_error
+        aim = max(room, certificate.kkt_violation / 1000)
         try:
-            if not plan.run(trial, aim(certificate, options.tol), reporter):
-                watch.idle += 1
+            with closing(cast(Generator, method(point, aim))) as steps:
+                for _ in islice(steps, max_iter - n_iter):
+                    n_iter += 1
+            ending = Status.MAX_ITER if n_iter == max_iter else None
         except Unbounded:
             ending = Status.UNBOUNDED
-        point = method.fresh_point(trial.x, trial.w)  # A solver's own gradient has drifted.
-    reporter.write(certificate)
-    return Solution(point, group_multipliers(point), certificate, reporter.n_iter)
+        point = qp.point_at(qp.make_feasible(point.x))
+        certificate = judge(point, tolerance(point, tol, scale))
+    if not certificate.converged:
+        certificate = certificate._replace(status=ending or Status.STALLED)
+    return Solution(point, group_multipliers(point), certificate, n_iter)
 
 
-def why_stop(certificate: Certificate, reporter: Reporter, watch: Watch) -> Status | None:
-    if reporter.is_spent():
-        return Status.MAX_ITER
-    # Then no violation is small enough, and what is left of it is far below the noise anyway.
-    error = certificate.rounding_error
-    lost_in_rounding = error > certificate.tol and error > 10 * certificate.kkt_violation
-    if lost_in_rounding or watch.idle >= IDLE_ATTEMPTS:
-        return Status.STALLED
-    return None
+def tolerance(point: Point, tol: float | None, scale: Scale | None = None) -> float:
+    """The violation to allow. Where the scale is small, tighten tol, but not into rounding error.
 
-
-def tolerance(point: Point, tol: float | None, scale: Scale | None) -> float | None:
-    """The smaller of tol and tol times the caller's scale; up to the larger, if noise demands."""
-    if tol is None or scale is None:
-        return tol
-    scaled = tol * scale(point)
+    A scale may exceed 1 only if the answer will be divided by it. With no tol, allow little more
+    than rounding error, and never a real part of the gradient.
+    """
+    if tol is None:
+        p = point.qp.p
+        size = max(np.abs(p).max(), np.abs(point.grad - p).max()) if p.any() else np.inf
+        return float(min(NEAR_NOISE * point.noise(), 1e-7 * size))
+    scaled = tol if scale is None else tol * scale(point)
     if scaled == tol:
         return tol
-    return min(max(tol, scaled), max(min(tol, scaled), 4 * point.noise()))
+    tight, loose = sorted([tol, scaled])
+    return min(max(tight, 4 * point.noise()), loose)
 
 
-def aim(certificate: Certificate, tol: float | None) -> float | None:
-    """The violation for a solver to reach, so that there is room for rounding error within tol."""
-    if tol is None:
-        return None
-    # The scale was read off this point, so do not trust it far beyond the present accuracy.
-    allowed = max(certificate.tol, min(tol, certificate.kkt_violation / 1000))
+def is_lost_in_rounding(certificate: Certificate) -> bool:
+    """Whether no violation is small enough, and what is left of it is far below the noise."""
     error = certificate.rounding_error
-    room = max(allowed - 10 * error, (allowed - error) / 10, error / 20)
-    return 0.95 * room  # A little lower, since the solver's gradient drifts.
+    return error > certificate.tol and error > 10 * certificate.kkt_violation
 
 
-def is_plain(solver: object, size: int) -> bool:
-    """Whether a job runs the reference code alone: a small one, if it names a reference solver."""
-    return fast is None or (size <= SMALL and (callable(solver) or solver in SOLVERS))
+class ConvergenceWarning(UserWarning):
+    """A solve ended short of optimal."""
 
 
-def threads(work: float = 0, most: int = sys.maxsize) -> AbstractContextManager[Any]:
-    """The context for a whole job, whose largest product has `work` multiplications.
-
-    In it the fast code may share the job between at most `most` cores.
-    """
-    return nullcontext() if fast is None else fast.own_threads(most, work)
+def shortfall(certificate: Certificate) -> str:
+    """The words of that warning."""
+    advice = {
+        Status.MAX_ITER: "Raise max_iter.",
+        Status.STALLED: "Scale the data, raise tol, lower C, or try another solver.",
+        Status.INFEASIBLE: "No point meets the constraints.",
+        Status.UNBOUNDED: "The objective falls without limit.",
+        Status.NON_CONVEX: "Q has a negative eigenvalue; solver='smo' finds a stationary point.",
+    }
+    return f"The solve ended as {certificate}. {advice[certificate.status]}"

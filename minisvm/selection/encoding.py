@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
+from ..engine.rows.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
 
 Column = dict[str, Any]
 

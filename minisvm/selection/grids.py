@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.rows.scaling import middle_and_spread, resolve_gamma
+from ..engine.rows.sparse import Rows
 from ..estimators.base import Estimator
-from ..estimators.robust import middle_and_spread
-from ..estimators.scaling import resolve_gamma
 from ..estimators.sklearn_hooks import defaults
-from ..kernels.sparse import Rows
 from .sample import Sample
 from .study import Params
 

@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.rows import as_rows
+from ..engine.rows.scaling import Scaling
+from ..engine.rows.sparse import Rows, SparseRows
 from ..estimators.base import Estimator
 from ..estimators.checks import (
     check_labels,
@@ -19,9 +22,6 @@ from ..estimators.checks import (
 from ..estimators.classifier import Classifier
 from ..estimators.folds import take
 from ..estimators.regressors import Regressor
-from ..estimators.scaling import Scaling
-from ..kernels.rows import as_rows
-from ..kernels.sparse import Rows, SparseRows
 from .encoding import Table, table_of
 from .splits import Split, given_splits, group_numbers, seeded_folds
 

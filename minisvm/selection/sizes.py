@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.rows.scaling import winsorised
+from ..engine.rows.sparse import SparseRows
 from ..estimators.base import Estimator
 from ..estimators.folds import assign_folds
-from ..estimators.robust import winsorised
-from ..kernels.sparse import SparseRows
 from .encoding import Table
 from .sample import Sample
 from .scoring import SCORES, Score

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.arrays import RowError, is_missing
 from ..estimators.checks import whole
 from ..estimators.folds import assign_folds
-from ..qp.arrays import RowError, is_missing
 
 Split = tuple[np.ndarray, np.ndarray]  # The numbers of the training rows, and of the test rows.
 

@@ -12,15 +12,15 @@ from typing import Any, NamedTuple, Union
 
 import numpy as np
 
+from ..engine.rows.sparse import Rows
+from ..engine.threads import own_threads
 from ..estimators.base import Estimator
 from ..estimators.checks import whole
 from ..estimators.classifier import Classifier
 from ..estimators.kernel_model import KernelModel
 from ..estimators.regressors import Regressor
 from ..estimators.sklearn_hooks import warn
-from ..kernels.sparse import Rows
 from ..qp import ConvergenceWarning
-from ..qp.solve import threads
 from .sample import Sample
 from .scoring import Score
 from .splits import Split
@@ -122,7 +122,7 @@ class Study:
 
     def work(self, sweeps: list[Sweep], one_of_many: bool) -> list[Fold | ValueError]:
         """One of many workers takes one core."""
-        with threads(most=1) if one_of_many else nullcontext():
+        with own_threads(most=1) if one_of_many else nullcontext():
             return [result for k, points in sweeps for result in self.sweep(k, points)]
 
     def sweep(self, k: int, points: list[Params]) -> list[Fold | ValueError]:

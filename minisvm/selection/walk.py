@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..engine.rows.sparse import SparseRows
 from ..estimators.base import Estimator
-from ..kernels.sparse import SparseRows
 from .grids import WITH_GAMMA, penalty_unit, powers, target_spread, usual_gamma
 from .sample import Sample
 from .scoring import SCORES

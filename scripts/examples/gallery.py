@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from minisvm import SVC, SVR, OneClassSVM, TwinSVC, plot
-from minisvm.qp import Progress
+from minisvm.engine.progress import Progress
 
 from ..demo import moons
 from .shared import Data, panels, save

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from minisvm import certify, plot, solve_qp
+from minisvm.engine.progress import Progress
 from minisvm.kernels import linear, rbf
-from minisvm.qp import Certificate, Progress
+from minisvm.qp import Certificate
 from minisvm.qp.certificate import group_multipliers, kkt_violation, reduced_gradient
 from minisvm.qp.matrices import Dense
 from minisvm.qp.problem import Point, Problem, Steps

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import SVC, NuSVC
-from minisvm.kernels import SparseRows, rbf
+from minisvm.engine.rows.sparse import SparseRows
+from minisvm.kernels import rbf
 
 from .common import blobs, weights
 from .extended import assert_optimal_if_it_says_so

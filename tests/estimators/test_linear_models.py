@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import ConvergenceWarning, LinearSVC, LinearSVR, solve_qp
-from minisvm.kernels.sparse import SparseRows, as_dense
+from minisvm.engine.rows.sparse import SparseRows, as_dense
 
 from ..text import documents
 from .common import blobs, weights

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import SVC, NuSVC, load, save
-from minisvm.estimators import planes
 from minisvm.estimators.pairs import pairs
+from minisvm.exporters.tables import planes
 
 from ..text import documents, times
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import minisvm
 from minisvm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
+from minisvm.engine.rows.sparse import as_sparse
 from minisvm.exporters.precision import rounded
-from minisvm.kernels.sparse import as_sparse
 
 from .running import assert_agrees, in_python
 

@@ -9,9 +9,9 @@ from numpy.testing import assert_array_equal
 from pytest import approx
 
 from minisvm import SVC, SVR, cross_validate, grid_search, load, read_data, save
+from minisvm.engine.rows.sparse import as_dense
 from minisvm.formats.cells import encode_row
 from minisvm.formats.data import read_dataset
-from minisvm.kernels.sparse import as_dense
 
 from ..memory import peak_megabytes
 

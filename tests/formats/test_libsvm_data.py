@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from minisvm.engine.rows.sparse import SparseRows, as_sparse
 from minisvm.formats.data import read_data, read_dataset
 from minisvm.formats.libsvm_data import parse_rows
-from minisvm.kernels.sparse import SparseRows, as_sparse
 
 from .test_data import refused, write  # noqa: F401
 

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 import minisvm
 from minisvm import SVC, SVR, NotFittedError, NuSVC, NuSVR, OneClassSVM, TwinSVC, load, save
-from minisvm.kernels.sparse import SparseRows, as_sparse
+from minisvm.engine.rows.sparse import SparseRows, as_sparse
 
 FIXTURES = Path(__file__).parent / "fixtures"
 EXPECTED = json.loads((FIXTURES / "expected.json").read_text())

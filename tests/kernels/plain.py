@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from minisvm.kernels import SparseRows
+from minisvm.engine.rows.sparse import SparseRows
 
 WIDE = 10**6
 

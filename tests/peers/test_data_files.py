@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from minisvm.engine.rows.sparse import as_dense
 from minisvm.formats.data import read_data
-from minisvm.kernels.sparse import as_dense
 
 
 @pytest.mark.parametrize("zero_based", [False, True])

@@ -5,9 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from minisvm import solve_qp
-from minisvm.qp.active_set import active_set, descend, greatest, violators
+from minisvm.engine.matrices.cholesky import invert_lower
+from minisvm.engine.solvers.active_set import Complement, descend, greatest, violators
+from minisvm.formulations.twin import inverse_root
+from minisvm.qp.active_set import active_set
 from minisvm.qp.certificate import kkt_violation, reduced_gradient
-from minisvm.qp.linalg import Complement, inverse_root, invert_lower
 
 from .points import assert_sound, bowl, point_at, sloping, step_to_minimum
 from .strategies import svm_dual

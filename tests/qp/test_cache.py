@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from minisvm.qp.cache import RowCache, cache_buffer
-from minisvm.qp.fast.cache import BlockCache
+from minisvm.engine.matrices.cache import BlockCache, cache_buffer
+from minisvm.qp.cache import RowCache
 
 from .points import bowl
 from .watched import Watched

@@ -6,7 +6,7 @@ from hypothesis import given
 from pytest import approx
 
 from minisvm import certify, solve_qp
-from minisvm.kernels.convexity import given_matrix
+from minisvm.engine.kernels.given import given_matrix
 from minisvm.qp.certificate import judge as judge_point
 from minisvm.qp.matrices import Dense
 from minisvm.qp.problem import Problem

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from minisvm import ConvergenceWarning, solve_qp
+from minisvm.engine.plans import Options
 from minisvm.qp.certificate import judge
 from minisvm.qp.matrices import Factor
-from minisvm.qp.methods import Method, Options
 from minisvm.qp.solve import solve
 
 from .points import point_at, svm_start

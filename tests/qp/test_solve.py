@@ -7,8 +7,7 @@ import pytest
 from pytest import approx
 
 from minisvm import ConvergenceWarning, solve_qp
-from minisvm.qp.certificate import default_tolerance
-from minisvm.qp.methods import Options
+from minisvm.engine.plans import Options
 from minisvm.qp.smo import smo
 from minisvm.qp.solve import solve
 

@@ -1,0 +1,85 @@
+"""The reference's `solve_qp` and `certify`, on the tuned solvers and with progress reports."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..qp.api import BoxMethod, Result, certify_program, solve_program
+from ..qp.arrays import require
+from ..qp.certificate import Certificate
+from ..qp.problem import Point, Problem, Solver
+from ..qp.program import checked_program
+from ..qp.solve import Solution
+from .certificate import examine, full_judge
+from .plans import SOLVER_NAMES, Options
+from .progress import Callback
+from .solve import tuned_solve
+from .threads import own_threads
+
+
+class TunedMethod(BoxMethod):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options.solver, options.max_iter)
+        self.options = options
+
+    def examine(self, qp: Problem) -> None:
+        examine(qp)
+
+    def solve(self, qp: Problem, x0: np.ndarray, tol: float | None) -> Solution:
+        is_exact = self.solver == "auto" and qp.convexity != "indefinite"
+        solver = "active-set" if is_exact else self.solver
+        return tuned_solve(qp, self.options._replace(solver=solver, tol=tol), x0)
+
+    def judge(self, point: Point, tol: float) -> Certificate:
+        return full_judge(point, tol)
+
+
+def solve_qp(
+    Q: Any,
+    p: Any,
+    lower: Any = None,
+    upper: Any = None,
+    A_eq: Any = None,
+    b_eq: Any = None,
+    solver: str | Solver = "active-set",
+    x0: Any = None,
+    tol: float | None = None,
+    max_iter: int | None = None,
+    callback: Callback | None = None,
+    *,
+    A_ub: Any = None,
+    b_ub: Any = None,
+    second_order: bool = True,
+    shrinking: bool = True,
+) -> Result:
+    """minimise x'Qx/2 + p'x  subject to  lower <= x <= upper,  A_eq x = b_eq,  A_ub x <= b_ub.
+
+    A bound is an array, one number, or None for no bound. `tol` is near rounding error by default.
+    Any ending but "optimal" or "stationary" warns, and is named in `result.certificate.status`.
+    """
+    require(callable(solver) or solver in SOLVER_NAMES, "solver", f"one of {SOLVER_NAMES}", solver)
+    program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
+    options = Options(solver, tol, max_iter, shrinking, second_order, callback=callback)
+    with own_threads(work=len(program.p) ** 3):
+        return solve_program(program, TunedMethod(options), x0, tol)
+
+
+def certify(
+    Q: Any,
+    p: Any,
+    lower: Any,
+    upper: Any,
+    x: Any,
+    A_eq: Any = None,
+    b_eq: Any = None,
+    tol: float | None = None,
+    *,
+    A_ub: Any = None,
+    b_ub: Any = None,
+) -> Certificate:
+    """Judge anyone's answer x to the problem that `solve_qp` takes."""
+    program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
+    with own_threads(work=len(program.p) ** 3):
+        return certify_program(program, TunedMethod(Options()), x, tol)

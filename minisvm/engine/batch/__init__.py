@@ -1,0 +1,1 @@
+"""Many small problems as one array, such as the pairs of many classes."""

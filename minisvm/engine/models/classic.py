@@ -1,0 +1,171 @@
+"""The five classic models, from a kernel matrix and weighted rows to a machine.
+
+When a solve stalls, its last point may be mostly rounding error. The primal objective says how good
+a model is: |w|^2 / 2 plus the penalty for its slack. At the best intercept, that penalty is
+-min(grad'z) over the feasible z, a knapsack that is filled in order.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Optional
+
+import numpy as np
+
+from ...formulations import c_svc, nu_svc, one_class, regression
+from ...formulations.machine import Machine
+from ...qp.certificate import Status
+from ...qp.matrices import EPS
+from ...qp.problem import Point, Problem
+from ...qp.solve import Scale, Solution
+from ..certificate import PrimalPoint, full_judge, snapped
+from ..matrices import FastFactor, FastMatrix, fast
+from ..matrices.repeated import repeatable
+
+THINNEST = 1e-11  # Of the gradient's natural size: a margin that counts as none.
+LARGE_C = 1e4  # Times 1 / that size. Then a C-SVC's nu is within about a hundredth of its limit.
+# The estimator's solver, with its options and any warm start already in it.
+Solve = Callable[[Problem, Optional[Scale]], Solution]
+
+
+def train_c_svc(
+    K: FastMatrix, y: np.ndarray, weight: np.ndarray, C: float, solve: Solve
+) -> Machine:
+    solution = no_worse_than_constant(solve(c_svc.dual(K, y, C * weight), c_svc.scale))
+    machine = c_svc.machine(solution)._replace(C=C)
+    if np.isfinite(C) or machine.certificate.duality_gap is not None:
+        return machine
+    gap = hard_margin_gap(solution, y)
+    return machine._replace(certificate=machine.certificate._replace(duality_gap=gap))
+
+
+def hard_margin_gap(solution: Solution, y: np.ndarray) -> float | None:
+    """With C = inf, f may have no slack at all. f divided by its least y f has none."""
+    point, b, certificate, _ = solution
+    least = (y * (point.grad + y + b[0]) - point.rounding_error()).min()
+    is_proved = point.qp.convexity in ("known", "tested")
+    if least <= 0 or not is_proved or np.any(fast(point.qp.Q).least_curvature):
+        return None
+    primal = point.x @ (point.grad + y) / least**2 / 2
+    return max(float(primal) + certificate.objective, 0.0)
+
+
+def train_nu_svc(
+    K: FastMatrix, y: np.ndarray, weight: np.ndarray, nu: float, solve: Solve
+) -> Machine:
+    qp = nu_svc.dual(K, y, nu, weight)
+    thinnest = THINNEST * qp.totals[0] * finest_square(K)
+    solution = solve(qp, lambda point: max(nu_svc.scale(point), thinnest))
+    return nu_svc.machine(solution, y, thinnest)
+
+
+def least_nu(K: FastMatrix, y: np.ndarray, weight: np.ndarray, solve: Solve) -> float:
+    """About the least nu that leaves a margin: a C-SVC's sum(|alpha|) / (C W) falls to it."""
+    C = LARGE_C / min(finest_square(K) or 1, 1) / weight.mean()
+    return float(np.abs(train_c_svc(K, y, weight, C, solve).alpha).sum() / (C * weight.sum()))
+
+
+def finest_square(K: FastMatrix) -> float:
+    """The size of K; of its smallest column's share, where columns can be told apart."""
+    if K.factor is None:
+        return float(np.abs(K.diagonal).mean())
+    squares = np.einsum("ij,ij->j", K.factor, K.factor) / len(K.factor)
+    return float(squares[squares > 0].min(initial=squares.max()))
+
+
+def train_one_class(K: FastMatrix, weight: np.ndarray, nu: float, solve: Solve) -> Machine:
+    return one_class.machine(solve(one_class.dual(K, nu, weight), one_class.scale))
+
+
+def measured_from_boundary(
+    machine: Machine, Z: np.ndarray, weight: np.ndarray, tol: float
+) -> tuple[Machine, np.ndarray]:
+    """The machine as f = w.(z - centre), for the features z of a row on its boundary.
+
+    Far from the origin, w.z and b are both huge, and their difference is all rounding error just
+    where f should be 0. The shift changes every gradient alike, so the KKT conditions are the same.
+    """
+    alpha, w = machine.alpha, np.asarray(machine.w)
+    inside = np.flatnonzero(alpha < weight)
+    centre = Z[inside[(Z[inside] @ w).argmin()] if inside.size else (Z @ w).argmax()].copy()
+    K = FastFactor(Z - centre)
+    qp = one_class.dual(K, alpha.sum() / weight.sum(), weight)
+    point = PrimalPoint(qp, alpha, K.times(w), w)
+    shifted = full_judge(point, tol)
+    # Rows that may lie on the boundary too must be inside it, however prediction rounds.
+    b = -(point.grad - 2 * point.rounding_error())[inside].min(initial=0)
+    short = Status.STALLED if machine.certificate.converged else machine.certificate.status
+    certificate = machine.certificate._replace(
+        status=shifted.status if shifted.converged else short,
+        kkt_violation=shifted.kkt_violation,
+        rounding_error=2 * shifted.rounding_error,
+        tol=tol,
+    )
+    return machine._replace(b=b, certificate=certificate), centre
+
+
+def train_svr(
+    K: FastMatrix, y: np.ndarray, weight: np.ndarray, C: float, epsilon: float, solve: Solve
+) -> Machine:
+    dual = partial(regression.dual, repeatable(K), C=C * weight, epsilon=epsilon)
+    return tube(dual, y, weight, epsilon, solve)._replace(C=C)
+
+
+def train_nu_svr(
+    K: FastMatrix, y: np.ndarray, weight: np.ndarray, C: float, nu: float, solve: Solve
+) -> Machine:
+    dual = partial(regression.nu_dual, repeatable(K), C=C * weight, nu=nu)
+    machine = tube(dual, y, weight, 0.0, solve)._replace(C=C)
+    # Where the targets can be fitted with no tube, the sums are mostly met by ups and downs that
+    # cancel, at the price of alpha's digits. It is then the SVR with epsilon = 0, if that fits too.
+    both_sums = C * nu * weight.sum()
+    cancelled = np.abs(machine.alpha).sum() < both_sums / 200
+    if cancelled and machine.certificate.status != Status.MAX_ITER:
+        no_tube = train_svr(K, y, weight, C, 0, solve)
+        if np.abs(no_tube.alpha).sum() <= both_sums:
+            return no_tube
+    return machine
+
+
+def tube(
+    dual: Callable[..., Problem], y: np.ndarray, weight: np.ndarray, epsilon: float, solve: Solve
+) -> Machine:
+    middle = np.average(y, weights=weight)  # Shifting y only shifts b, and saves its digits.
+    size = regression.target_scale(y, weight)
+    solution = no_worse_than_constant(solve(dual(y - middle), lambda point: size))
+    machine = regression.machine(solution, epsilon)
+    # f has no more digits than the targets.
+    return machine._replace(b=middle + machine.b).allowing(EPS * np.abs(y).max())
+
+
+def no_worse_than_constant(result: Solution) -> Solution:
+    """After a stall, that model or the constant one: whichever has the lower primal objective."""
+    qp = result.point.qp
+    stalled = result.certificate.status == Status.STALLED
+    if not (stalled and qp.is_boxed() and qp.convexity != "indefinite"):
+        return result
+    # Every alpha is 0 there, though a nu-SVR's two variables for a row may only cancel.
+    constant = Point(qp, snapped(qp, np.zeros(len(qp.p))), qp.p.copy())
+    stalled_objective, stalled_b = primal_objective(result.point)
+    constant_objective, constant_b = primal_objective(constant)
+    if stalled_objective <= constant_objective:
+        return result._replace(b=stalled_b)
+    certificate = full_judge(constant, result.certificate.tol)._replace(status=Status.STALLED)
+    constant.w = None if result.point.w is None else np.zeros(len(result.point.w))
+    return Solution(constant, constant_b, certificate, result.n_iter)
+
+
+def primal_objective(point: Point) -> tuple[float, np.ndarray]:
+    """The primal objective, and the multipliers b that attain it."""
+    qp = point.qp
+    objective = abs(point.x @ (point.grad - qp.p)) / 2
+    b = np.zeros(len(qp.groups))
+    for k, (group, total) in enumerate(zip(qp.groups, qp.totals)):
+        order = group.start + np.argsort(point.grad[group])
+        grad, lower, upper = point.grad[order], qp.lower[order], qp.upper[order]
+        last = np.searchsorted(np.cumsum(upper - lower), total - lower.sum())
+        b[k] = -grad[min(last, len(grad) - 1)]
+        reduced = grad + b[k]
+        objective += b[k] * total - reduced @ np.where(reduced > 0, lower, upper)
+    return float(objective), b

@@ -1,0 +1,124 @@
+"""The linear models of LIBLINEAR, in which the intercept is penalised as one more column of size s:
+
+    minimise  |w|^2 / 2 + (b / s)^2 / 2 + sum(cost slack),   or with  sum(cost slack^2),
+
+where f(x) = w.x + b, and the slack is max(0, 1 - y f), or max(0, |y - f| - epsilon) in regression.
+With plain slack, the dual has the bounds of the C-SVC or the SVR. Squared slack has no upper bound,
+and puts 1 / (2 cost) on the diagonal of Q instead.
+
+Since b = f(0), its penalty is the squared slack of one more row, the origin, with a target of 0.
+That row's multiplier has s^2 on the diagonal, b is otherwise free, and so the multipliers sum to 0.
+A column of s would give the same model, but add s^2 to every entry of Q, which slows the solvers.
+Reference: Hsieh, Chang, Lin, Keerthi and Sundararajan, ICML (2008), 408-415.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from ...formulations.c_svc import LEAST_SPREAD
+from ...formulations.machine import Machine, inverse_norm
+from ...formulations.regression import target_scale
+from ...qp.matrices import EPS
+from ...qp.problem import Point, Problem
+from ...qp.solve import Scale
+from ..matrices import FastFactor
+from ..matrices.ridged import Ridged
+from .classic import Solve, no_worse_than_constant
+
+
+class Objective(NamedTuple):
+    squared: bool  # Whether the slack is.
+    intercept_scaling: float  # s, or 0 for no intercept. If there is one, row 0 of K is the origin.
+
+    @property
+    def first_row(self) -> int:
+        """Of K, that is a row of the data."""
+        return int(self.intercept_scaling > 0)
+
+
+def classifier_dual(
+    K: FastFactor, y: np.ndarray, cost: np.ndarray, objective: Objective
+) -> Problem:
+    """For labels y of +1 and -1. Each multiplier has its label's sign."""
+    return dual(K, -y, y < 0, y > 0, cost, objective)
+
+
+def regressor_dual(
+    K: FastFactor, y: np.ndarray, cost: np.ndarray, epsilon: float, objective: Objective
+) -> Problem:
+    """A row has one multiplier for each side of the tube; with no tube, one of either sign."""
+    if not epsilon:
+        either = np.ones(len(y), bool)
+        return dual(K, -y, either, either, cost, objective)
+    rows = np.arange(len(K.diagonal))
+    K = K.take(np.append(rows, rows[objective.first_row :]))
+    above = np.repeat([True, False], len(y))
+    return dual(K, np.append(epsilon - y, -epsilon - y), ~above, above, np.tile(cost, 2), objective)
+
+
+def dual(
+    K: FastFactor,
+    p: np.ndarray,
+    negative: np.ndarray,
+    positive: np.ndarray,
+    cost: np.ndarray,
+    objective: Objective,
+) -> Problem:
+    """`negative` and `positive` say which signs each multiplier may have."""
+    bound = np.full(len(p), np.inf) if objective.squared else cost
+    ridge = 1 / (2 * cost) if objective.squared else np.zeros(len(p))
+    lower = np.where(negative, -bound, 0)
+    upper = np.where(positive, bound, 0)
+    if not objective.intercept_scaling:
+        return Problem(Ridged(K, ridge), p, lower, upper)
+    # The origin's multiplier balances the others, so it never comes near this bound.
+    reach = 2 * max(upper.sum(), -lower.sum())
+    ridge = np.append(objective.intercept_scaling**2, ridge)
+    lower, upper = np.append(-reach, lower), np.append(reach, upper)
+    return Problem(Ridged(K, ridge), np.append(0, p), lower, upper, ends=[len(ridge)], totals=[0])
+
+
+def separating_plane(qp: Problem, solve: Solve) -> Machine:
+    """Solve a `classifier_dual`."""
+    rows = qp.p != 0  # All but the origin.
+    # A tiny C makes f almost constant, and then tol must be small beside what f does vary by.
+    return plane(qp, solve, lambda point: max(np.ptp((point.grad - qp.p)[rows]), LEAST_SPREAD))
+
+
+def regression_plane(
+    K: FastFactor,
+    y: np.ndarray,
+    cost: np.ndarray,
+    epsilon: float,
+    objective: Objective,
+    solve: Solve,
+) -> Machine:
+    size = target_scale(y, cost)
+    machine = plane(regressor_dual(K, y, cost, epsilon, objective), solve, lambda point: size)
+    return machine.allowing(EPS * np.abs(y).max())  # f has no more digits than the targets.
+
+
+def plane(qp: Problem, solve: Solve, scale: Scale) -> Machine:
+    """Of the solution, only w and b are kept."""
+    result = no_worse_than_constant(solve(qp, scale))
+    w = np.asarray(result.point.w)[: -len(qp.p)]  # The rest belongs to the ridge.
+    b = result.b[0] if qp.groups else 0.0
+    certificate = result.certificate
+    if qp.groups and certificate.duality_gap is not None:
+        gap = certificate.duality_gap + intercept_gap(result.point, b)
+        certificate = certificate._replace(duality_gap=gap)
+    return Machine(np.empty(0), b, certificate, w=w.copy(), width=inverse_norm(w @ w))
+
+
+def intercept_gap(point: Point, b: float) -> float:
+    """What the delivered intercept, f at the origin, can add to the gap of the dual as posed."""
+    qp = point.qp
+    error = point.rounding_error()[0]  # On centred columns it is a difference of large terms.
+    room = (qp.upper - qp.lower)[1:]
+    slopes = abs(point.x[0]) + np.where(np.isinf(room), np.abs(point.x[1:]), room).sum()
+    # The bound on the origin's multiplier would cut its penalty short, far from the optimum.
+    penalty = (abs(point.grad[0] + b) + error) ** 2 / (2 * cast(Ridged, qp.Q).ridge[0])
+    return float(penalty + error * slopes)

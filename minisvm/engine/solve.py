@@ -1,0 +1,109 @@
+"""As the reference's `solve`, with a plan for each attempt, reports, and a test for stalls."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from ..qp.certificate import Certificate, Status, group_multipliers, kkt_violation
+from ..qp.problem import Point, Problem, Unbounded
+from ..qp.solve import Scale, Solution, is_lost_in_rounding, tolerance
+from .certificate import PrimalPoint, full_judge
+from .matrices import FastFactor
+from .plans import Options, Plan, Planner
+from .progress import Reporter, Watch
+
+IDLE_ATTEMPTS = 3  # So many in a row without progress make a stall.
+
+
+def tuned_solve(
+    qp: Problem, options: Options, x0: np.ndarray | None = None, scale: Scale | None = None
+) -> Solution:
+    """Solve a feasible problem, whose convexity is settled. The x returned is always feasible."""
+    planner = Planner(qp, options)
+    reporter = Reporter(options.callback, options.verbose, planner.most_steps())
+    watch = Watch()
+    point = planner.fresh_point(np.zeros(len(qp.p)) if x0 is None else x0)
+    ending = None
+    while True:
+        certificate = look_at(point, tolerance(point, options.tol, scale))
+        if certificate.converged:
+            break
+        watch.note(certificate.kkt_violation, certificate.duality_gap)
+        ending = ending or why_stop(certificate, reporter, watch)
+        if ending:
+            certificate = certificate._replace(status=ending)
+            break
+        plan = planner.plan(point, certificate, setback=watch.idle > 0)
+        trial = PrimalPoint(replace(point.qp, Q=plan.Q), point.x.copy(), point.grad.copy())
+        try:
+            if not run(plan, trial, aim(certificate, options.tol), reporter):
+                watch.idle += 1
+        except Unbounded:
+            ending = Status.UNBOUNDED
+        point = planner.fresh_point(trial.x, trial.w)  # A solver's own gradient has drifted.
+    reporter.write(certificate)
+    return Solution(point, group_multipliers(point), certificate, reporter.n_iter)
+
+
+def look_at(point: Point, tol: float) -> Certificate:
+    """A start at x = 0 that plainly fails is spared the work on its rounding error and its gap."""
+    if not point.x.any() and (violation := kkt_violation(point)) > tol:
+        convexity = point.qp.convexity
+        return Certificate(Status.NOT_OPTIMAL, 0.0, violation, None, tol, convexity=convexity)
+    return full_judge(point, tol)
+
+
+def run(plan: Plan, point: Point, aim: float | None, reporter: Reporter) -> bool:
+    """Let the solver work until it is done or has used up its steps. False if it stalls."""
+    tol = aim or tolerance(point, None) / 2
+    watch = Watch()
+    with closing(cast(Generator, plan.solver(point, tol))) as steps:
+        for count, current in enumerate(steps, 1):
+            if not reporter.step(current, tol):
+                break
+            if count % plan.period == 0:
+                if aim is None and is_exact(current):
+                    break
+                watch.look_at(current)
+                if watch.idle > plan.patience or (watch.idle and is_only_noise(current)):
+                    return False
+    return True
+
+
+def is_exact(point: Point) -> bool:
+    """Whether it meets the default tolerance, which moves with x."""
+    violation = kkt_violation(point, point.rounding_error())
+    return violation <= tolerance(point, None) and point.qp.is_feasible(point.x)
+
+
+def is_only_noise(point: Point) -> bool:
+    """Whether the violation is far below the rounding error, so that more steps are wasted."""
+    if isinstance(
+        point.qp.Q, FastFactor
+    ):  # Newton's w can be more accurate than Z'x: do not give up.
+        return False
+    return bool(10 * kkt_violation(point) < point.rounding_error().min())
+
+
+def why_stop(certificate: Certificate, reporter: Reporter, watch: Watch) -> Status | None:
+    if reporter.is_spent():
+        return Status.MAX_ITER
+    if is_lost_in_rounding(certificate) or watch.idle >= IDLE_ATTEMPTS:
+        return Status.STALLED
+    return None
+
+
+def aim(certificate: Certificate, tol: float | None) -> float | None:
+    """The violation for a solver to reach, so that there is room for rounding error within tol."""
+    if tol is None:
+        return None
+    # The scale was read off this point, so do not trust it far beyond the present accuracy.
+    allowed = max(certificate.tol, min(tol, certificate.kkt_violation / 1000))
+    error = certificate.rounding_error
+    room = max(allowed - 10 * error, (allowed - error) / 10, error / 20)
+    return 0.95 * room  # A little lower, since the solver's gradient drifts.

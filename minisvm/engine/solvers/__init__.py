@@ -1,0 +1,1 @@
+"""Solvers of the reference's type, each quick on one kind of problem. `plans.py` chooses."""

@@ -1,0 +1,120 @@
+"""Decomposition: a working set, or block, of hundreds of variables, so that the work goes to BLAS.
+
+An SMO step on all n variables costs a dozen NumPy calls on long vectors, and two rows of Q. On a
+small dense block the same step takes microseconds. So each round picks a block, improves it with
+the plain solvers, and only then updates the whole gradient, by one large matrix product.
+Reference: Joachims, Making large-scale SVM learning practical (1999).
+"""
+
+from __future__ import annotations
+
+from itertools import islice
+
+import numpy as np
+
+from ...qp.certificate import kkt_violation, reduced_gradient
+from ...qp.problem import Point, Solver, Steps
+from ..matrices import FastDense, fast
+from ..matrices.cache import BlockCache, cache_buffer
+from .active_set import descend, greatest, violators
+from .smo import OVERSHOOT, tuned_smo
+
+SMALLEST, LARGEST = 768, 2048  # Variables in a block.
+ENOUGH = 0.3  # A block's optimum soon goes stale, so only cut the violation to this share.
+FREE_SHARE = 0.55  # Of a block. It grows with the free variables, which are best solved together.
+BURST = 30  # The fewest SMO steps between two counts of the free variables.
+STEPS_EACH = 3  # An exact step on m variables costs about so many SMO steps for each,
+CUBE_A_STEP = 240_000  # and m^3 / this more for its factorisation.
+TAKING_PART = 350  # About how many variables move in an opening: it sets the length of a burst.
+
+
+def blocks(point: Point, tol: float) -> Steps:
+    """One step improves one block."""
+    random = np.random.default_rng(0)
+    while (violation := kkt_violation(point)) > tol:
+        reduced = reduced_gradient(point)
+        block = choose_block(point, reduced, random)
+        Q = point.qp.Q.block(block)
+        part = point.restrict(block, FastDense(Q))
+        part.grad = reduced[block].astype(Q.dtype)  # Less b, it is small enough for any precision.
+        aim = tol if len(block) == len(reduced) else ENOUGH * violation
+        for _ in islice(pairs_and_faces(part, aim), 12 * len(block)):
+            pass
+        if isinstance(point.qp.Q, BlockCache):  # Free variables will be wanted again.
+            point.qp.Q.expect(block[part.is_free()])
+        if not point.move(block, part.x):
+            return
+        yield point
+
+
+def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The free variables, and violators from both sides, drawn in proportion to their violation.
+
+    The worst violators alone would be near neighbours, and one of them does the work of all.
+    """
+
+    def draw(index: np.ndarray, count: int) -> np.ndarray:
+        if len(index) <= count:
+            return index
+        violation = reduced[index]
+        noise = random.standard_exponential(len(index), np.float32) + 1e-9
+        noise[[violation.argmin(), violation.argmax()]] = 1e-30  # The worst pair is sure to gain.
+        return greatest(index, violation / noise, count)
+
+    free = np.flatnonzero(point.is_free())
+    size = min(max(SMALLEST, int(len(free) / FREE_SHARE) + 2), LARGEST)
+    if len(point.x) <= 3 * size // 2:
+        return np.arange(len(point.x))
+    kept = min(len(free), int(FREE_SHARE * size))
+    count = (size - kept) // (2 * len(point.qp.groups) or 2) + 2
+    chosen = np.concatenate([draw(side, count) for side in violators(point, reduced)])
+    free = draw(free, max(kept, size - len(chosen)))  # They take any places left over.
+    return np.sort(np.append(free, chosen))
+
+
+def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
+    """Bursts of SMO, which finds the free variables, between steps that move them all at once.
+
+    A step that solves a system is dear, cubic in its size. It waits until SMO has cost as much.
+    `size` is about how many variables take part, if that is not all of them.
+    """
+    size = size or len(point.x)
+    # A problem that a few exact steps will solve should get its exact answer.
+    pairs = tuned_smo(point, tol, OVERSHOOT if size > BURST else 1.0)
+    burst = size // 5 + BURST
+    since_exact = 0
+    while True:
+        for _ in range(burst):
+            if next(pairs, None) is None:
+                return
+            yield point
+        since_exact += burst
+        face = np.flatnonzero(point.is_free())
+        price = BURST + STEPS_EACH * len(face) + len(face) ** 3 / CUBE_A_STEP
+        if point.qp.convexity != "indefinite" and face.size and since_exact > price:
+            point.move(face, descend(point, face, reduced_gradient(point)[face]))
+            since_exact = 0
+            pairs = tuned_smo(point, tol, OVERSHOOT)
+            yield point
+
+
+def opening(then: Solver, few: int, point: Point, tol: float) -> Steps:
+    """One step on all the variables. If it needs more than `few` rows of Q, `then` takes over.
+
+    Classes that are easy to tell apart have few support vectors, and SMO computes only their rows.
+    """
+    done = False
+    n = len(point.x)
+    if np.count_nonzero(point.x) < few:
+        K = fast(point.qp.Q)
+        Q = BlockCache(K, cache_buffer(K, megabytes=16 * few * n / 2**20))
+        Q.expect(np.flatnonzero(point.is_free()))
+        whole = point.restrict(np.arange(n), Q)
+        whole.grad = reduced_gradient(point).astype(Q.store.dtype)
+        steps = enumerate(pairs_and_faces(whole, tol, size=min(n, TAKING_PART)))
+        done = all(Q.filled < few and count < 4 * few for count, _ in steps)
+        point.grad += Q @ (whole.x - point.x)
+        point.x[:] = whole.x
+        yield point
+    if not done:
+        yield from then(point, tol)

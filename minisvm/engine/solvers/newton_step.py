@@ -1,0 +1,118 @@
+"""The parts of a Newton step: its matrix, its length and its rows. `newton.py` has the symbols.
+
+A step costs a pass over the rows, so each round gets as few as will do. The first only has to find
+w roughly, and a sample finds nearly the same w. In the last rounds w hardly moves, so rows that are
+clipped by a wide margin stay clipped. A wrong guess is safe: the next round looks at every row.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...qp.problem import Point, Problem
+from ..matrices import FastFactor
+from ..matrices.ridged import Ridged, factor_and_ridge
+from ..threads import by_strips
+
+EVERY = 8  # The sample is one row in so many.
+
+
+class Hessian:
+    """Keeps A'A from one step to the next, since few rows come and go.
+
+    Where each row has its own sigma, it is scaled by the root of its share of the greatest.
+    """
+
+    def __init__(self, K: FastFactor, groups: list[slice], sigma: np.ndarray | float) -> None:
+        self.K = K
+        self.groups = groups
+        self.sigma = float(np.max(sigma))
+        self.root = np.sqrt(sigma / self.sigma) if isinstance(sigma, np.ndarray) else None
+        self.free = np.zeros(len(K.diagonal), bool)
+        self.scatter = self.scatter_of(self.free)
+
+    def at(self, free: np.ndarray) -> np.ndarray:
+        if 2 * np.count_nonzero(free != self.free) < np.count_nonzero(free):
+            self.scatter += self.scatter_of(free & ~self.free) - self.scatter_of(self.free & ~free)
+        else:
+            self.scatter = self.scatter_of(free)
+        self.free, d, H = free, self.K.Z.shape[1], self.sigma * self.scatter
+        # A group with no free row has no curvature. A little gives a long step for the line search.
+        base = np.append(np.ones(d), 1e-6 * self.sigma * (H.diagonal()[d:] == 0))
+        np.fill_diagonal(H, np.abs(H.diagonal()) * (1 + 1e-13) + base)
+        return H
+
+    def scatter_of(self, mask: np.ndarray) -> np.ndarray:
+        rows, d = np.flatnonzero(mask), self.K.Z.shape[1]
+        return by_strips(lambda strip: self.product(rows[strip]), sum, len(rows), d * (d // 8 + 4))
+
+    def product(self, index: np.ndarray) -> np.ndarray:
+        """A'A on these rows, a few at a time to save memory."""
+        d = self.K.Z.shape[1]
+        scatter = np.zeros((d + len(self.groups),) * 2)
+        for start in range(0, len(index), 2048):
+            rows = index[start : start + 2048]
+            A = np.empty((len(rows), len(scatter)))
+            A[:, :d] = self.K.features(rows)
+            for k, group in enumerate(self.groups):
+                A[:, d + k] = (group.start <= rows) & (rows < group.stop)
+            if self.root is not None:
+                A *= self.root[rows, None]
+            scatter += A.T @ A
+        return scatter
+
+
+def line_search(
+    qp: Problem,
+    start: np.ndarray,
+    x: np.ndarray,
+    change: np.ndarray,
+    slope: float,
+    bend: float,
+    sigma: np.ndarray | float,
+) -> float:
+    """The best t in [0, 1]: the root of the slope, which is increasing and piecewise linear."""
+    moving = np.flatnonzero((start + change).clip(qp.lower, qp.upper) != x)
+    x, start, change = x[moving], start[moving], change[moving]
+    fall = change / (sigma[moving] if isinstance(sigma, np.ndarray) else sigma)
+    lower, upper = qp.lower[moving], qp.upper[moving]
+    low, high, t = 0.0, 1.0, 1.0
+    for _ in range(60):
+        unclipped = start + t * change
+        clipped = unclipped.clip(lower, upper)
+        value = slope + t * bend + fall @ (clipped - x)
+        if abs(value) <= -0.02 * slope or (t == 1 and value < 0):
+            break
+        low, high = (t, high) if value < 0 else (low, t)
+        rate = bend + fall @ (change * (clipped == unclipped))
+        t = t - value / rate if rate else low
+        if not low < t < high:
+            t = (low + high) / 2
+    return t
+
+
+def sampled_problem(point: Point) -> Point | None:
+    """The problem on a sample, if it has plenty of rows for each column, and some in each group.
+
+    Each row stands for EVERY rows. Times sqrt(EVERY), it has their curvature.
+    """
+    K, ridge = factor_and_ridge(point.qp.Q)
+    index = np.arange(0, len(point.x), EVERY)
+    if K.factor is None or len(index) < 16 * K.factor.shape[1] + 500:
+        return None
+    Q = FastFactor(K.factor[::EVERY] * EVERY**0.5)
+    part = point.restrict(index, Ridged(Q, ridge[index]) if isinstance(ridge, np.ndarray) else Q)
+    return part if len(part.qp.groups) == len(point.qp.groups) else None
+
+
+def rows_in_play(point: Point, reduced: np.ndarray, margin: float) -> tuple[Any, Point]:
+    """Leave out of a round the rows that are clipped by more than `margin`, if they are most."""
+    qp = point.qp
+    pushed_inside = np.where(reduced > 0, point.x > qp.lower, point.x < qp.upper)
+    near = pushed_inside | (np.abs(reduced) < margin)
+    if not (0 < 2 * near.sum() < len(near) and qp.sums(near).all()):
+        return slice(None), point
+    index = np.flatnonzero(near)
+    return index, point.restrict(index, qp.Q.take(index))
