@@ -117,7 +117,7 @@ def test_it_trains_where_threads_and_processes_cannot_start(python):
         sys.addaudithook(guard)
         import minisvm as svm
         from minisvm.cli import main
-        from minisvm.qp.fast import threads
+        from minisvm.engine import threads
         threads.blas = lambda: threads.Blas(lambda: 4, lambda count: None)  # As on four cores.
         """,
         USE,

@@ -161,9 +161,9 @@ def duality_gap(point: Point, error: np.ndarray, gain: Callable = greatest_gain)
     gains = []
     for slope, room in (error - reduced, qp.upper - point.x), (error + reduced, point.x - qp.lower):
         each = gain(slope, room)
-        endless = np.isinf(each)
-        if endless.any():  # No float is exactly stationary, so a slope that is only noise is none.
-            each[endless & (slope <= 2 * NEAR_NOISE * point.noise())] = 0
+        if np.isinf(each).any():  # No float is exactly stationary, so ignore a slope of mere noise.
+            is_noise = slope <= 2 * NEAR_NOISE * point.noise()
+            each = gain(np.where(np.isinf(each) & is_noise, 0, slope), room)
         gains.append(each)
     missing = qp.sums(point.x) - qp.totals
     return float(np.maximum(*gains).sum() + np.abs(b) @ np.abs(missing))

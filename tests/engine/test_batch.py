@@ -1,4 +1,4 @@
-"""A batch must give each problem the answer and the verdict that the core gives it alone."""
+"""A batch must give each problem the answer and the verdict that the reference gives it alone."""
 
 import numpy as np
 import pytest
@@ -7,13 +7,14 @@ from numpy.testing import assert_allclose
 from minisvm.engine.batch.problems import Batch, judge_batch
 from minisvm.engine.batch.solve import WHOLE, solve_batch
 from minisvm.engine.batch.stacks import as_stack
+from minisvm.engine.certificate import full_judge, primal_point_at
 from minisvm.engine.kernels import Kernel
 from minisvm.engine.kernels.gram import gram
+from minisvm.engine.matrices import FastDense
 from minisvm.engine.plans import Options
+from minisvm.engine.solve import tuned_solve
 from minisvm.qp.certificate import group_multipliers, judge
-from minisvm.qp.matrices import Dense
 from minisvm.qp.problem import Problem
-from minisvm.qp.solve import solve
 
 KERNELS = {"rbf": Kernel("rbf", 0.3), "poly": Kernel("poly", 0.2, 2, 1), "linear": Kernel("linear")}
 every_matrix = pytest.mark.parametrize("kind", [*KERNELS, "table"])
@@ -24,8 +25,8 @@ def problems(kind, groups, count=12, n=30):
     """Duals of a C-SVC or a nu-SVC on random rows of one matrix, with uneven bounds and padding."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(4 * n, 4)) + np.repeat([1, -1], 2 * n)[:, None] * 0.6
-    K = gram(KERNELS.get(kind, KERNELS["rbf"]), X, plain=False)
-    K = Dense(K.dense()) if kind == "table" else K
+    K = gram(KERNELS.get(kind, KERNELS["rbf"]), X)
+    K = FastDense(K.dense(), "known") if kind == "table" else K
     y = np.where(np.arange(n) < rng.integers(n // 3, n // 2, (count, 1)), 1.0, -1.0)
     index = rng.integers(2 * n, size=(count, n)) + 2 * n * (y < 0)
     real = np.arange(n) < rng.integers(3 * n // 4, n + 1, (count, 1))
@@ -62,21 +63,21 @@ def test_each_problem_reaches_the_optimum_that_the_active_set_finds(kind, groups
         qp = alone(K, batch, k)
         assert certificate.optimal and judge(qp.point_at(batch.x[k]), 1e-7).optimal
         if k < 3:
-            best = solve(qp, Options("active-set", 1e-9)).certificate.objective
+            best = tuned_solve(qp, Options("active-set", 1e-9)).certificate.objective
             assert -1e-9 <= certificate.objective - best <= certificate.duality_gap + 1e-9
 
 
 @every_matrix
 @one_or_two_groups
 @pytest.mark.parametrize("tol", [1e-6, 0.3, None])
-def test_the_certificate_is_the_cores_at_any_point(kind, groups, tol):
+def test_the_certificate_is_the_references_at_any_point(kind, groups, tol):
     K, batch = problems(kind, groups)
     solved(K, batch, tol) if tol else batch.make_feasible()
     for k, ours in enumerate(verdicts(K, batch, 1e9)):
-        point = alone(K, batch, k).point_at(batch.x[k])
-        core = judge(point, 1e9)
-        assert_allclose(ours[1:5], core[1:5], rtol=1e-9, atol=1e-10)
-        assert ours.rounding_error >= 0.8 * core.rounding_error  # Each is a rounded difference.
+        point = primal_point_at(alone(K, batch, k), batch.x[k])
+        plain = full_judge(point, 1e9)
+        assert_allclose(ours[1:5], plain[1:5], rtol=1e-9, atol=1e-10)
+        assert ours.rounding_error >= 0.8 * plain.rounding_error  # Each is a rounded difference.
         assert_allclose(batch.multipliers()[k], group_multipliers(point), atol=1e-10)
 
 

@@ -9,6 +9,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from minisvm.engine import threads
+
 
 def test_the_real_blas_is_held_and_its_limit_bounds_the_threads():
     control = pytest.importorskip("threadpoolctl").ThreadpoolController().select(user_api="blas")

@@ -5,10 +5,17 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from minisvm.engine.solvers.blocks import blocks, choose_block, pairs_and_faces
+from minisvm.engine.matrices import FastFactor
+from minisvm.engine.solvers.blocks import (
+    FREE_SHARE,
+    LARGEST,
+    SMALLEST,
+    blocks,
+    choose_block,
+    pairs_and_faces,
+)
 from minisvm.engine.solvers.smo import OVERSHOOT, tuned_smo
 from minisvm.qp.certificate import kkt_violation, reduced_gradient
-from minisvm.qp.matrices import Factor
 from minisvm.qp.smo import smo
 
 from ..qp.points import assert_sound, bowl, point_at, svm_start
@@ -19,7 +26,7 @@ from ..qp.points import assert_sound, bowl, point_at, svm_start
 def test_a_block_has_its_size_the_free_variables_and_the_worst_violators(ends, free):
     rng = np.random.default_rng(0)
     x = rng.permutation(np.append(np.full(free, 0.5), np.arange(6000 - free) % 2))
-    point = point_at(x, Factor(np.zeros((6000, 1))), rng.normal(size=6000), ends=ends)
+    point = point_at(x, FastFactor(np.zeros((6000, 1))), rng.normal(size=6000), ends=ends)
     reduced = reduced_gradient(point)
     block = choose_block(point, reduced, rng)
     size = np.clip(free / FREE_SHARE, SMALLEST, LARGEST)
@@ -34,7 +41,7 @@ def test_a_block_has_its_size_the_free_variables_and_the_worst_violators(ends, f
 
 def test_free_variables_take_the_places_that_violators_leave():
     x = np.append(np.zeros(10), np.full(5000, 0.5))
-    point = point_at(x, Factor(np.zeros((5010, 1))), np.linspace(-1, 1, 5010), ends=[5010])
+    point = point_at(x, FastFactor(np.zeros((5010, 1))), np.linspace(-1, 1, 5010), ends=[5010])
     block = choose_block(point, reduced_gradient(point), np.random.default_rng(0))
     assert len(np.unique(block)) == LARGEST and block[:10].tolist() == list(range(10))
 

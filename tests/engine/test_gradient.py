@@ -7,15 +7,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 from minisvm import SVC, SVR, LinearSVC, NuSVC, NuSVR, OneClassSVM
+from minisvm.engine.kernels.gram import SparseFactor
+from minisvm.engine.matrices import FastDense, packed
 from minisvm.engine.matrices.packed import Stacked
 from minisvm.engine.models.linear import Objective, classifier_dual
 from minisvm.engine.plans import Options
 from minisvm.engine.rows.sparse import as_sparse
+from minisvm.engine.solve import tuned_solve
 from minisvm.engine.solvers.gradient import ProjectedGradient, starts_together
 from minisvm.qp.certificate import judge
-from minisvm.qp.matrices import Dense
 from minisvm.qp.problem import Problem
-from minisvm.qp.solve import solve
 
 from ..text import documents, times
 
@@ -27,7 +28,7 @@ A = X.toarray()
 def test_packed_products_are_those_of_the_array(monkeypatch, quick_add_at):
     monkeypatch.setattr(packed, "QUICK_ADD_AT", quick_add_at)
     monkeypatch.setattr(packed, "PIECE", 500)
-    K, vectors = TiledSparseFactor(X).rough(), np.random.default_rng(0).normal(size=(5, len(X)))
+    K, vectors = SparseFactor(X).rough(), np.random.default_rng(0).normal(size=(5, len(X)))
     assert_allclose(K @ vectors[0], A @ (vectors[0] @ A), atol=1e-5)
     assert_allclose(Stacked(K)(vectors.astype(np.float32)), vectors @ A @ A.T, atol=1e-5)
     some = np.array([9, 0, 1, 400, 3])
@@ -37,7 +38,7 @@ def test_packed_products_are_those_of_the_array(monkeypatch, quick_add_at):
 @pytest.mark.parametrize("ends", [[], [80], [30, 80], [20, 50]], ids=str)
 @pytest.mark.parametrize("room", [1e-6, 1, 100])
 def test_rounds_stay_feasible_and_reach_the_active_sets_optimum(ends, room):
-    rng, K = np.random.default_rng(1), TiledSparseFactor(X[:80])
+    rng, K = np.random.default_rng(1), SparseFactor(X[:80])
     lower, upper = -room * rng.integers(0, 2, 80), room * rng.integers(0, 3, 80)
     qp = Problem(K, rng.normal(size=80), 1.0 * lower, 1.0 * upper, ends)
     qp.totals = qp.sums((lower + upper) / 2).tolist()
@@ -46,7 +47,7 @@ def test_rounds_stay_feasible_and_reach_the_active_sets_optimum(ends, room):
         for _ in ProjectedGradient(budget=20_000)(point, 1e-8):
             assert qp.is_feasible(point.x)
         point = qp.point_at(point.x)
-    exact = solve(replace(qp, Q=Dense(A[:80] @ A[:80].T)), Options("active-set"))
+    exact = tuned_solve(replace(qp, Q=FastDense(A[:80] @ A[:80].T)), Options("active-set"))
     assert judge(point, 2e-8).optimal
     assert point.objective() == pytest.approx(exact.certificate.objective, rel=1e-9)
 
@@ -58,7 +59,7 @@ def test_auto_solves_every_model_of_text_by_products_alone(Model, monkeypatch):
     K = A[2:] @ A[2:].T
     reference = Model(kernel="precomputed", solver="smo", tol=1e-6).fit(K, target)
     for method in ("rows", "row"):
-        monkeypatch.setattr(TiledSparseFactor, method, lambda *_: pytest.fail("it asked for rows"))
+        monkeypatch.setattr(SparseFactor, method, lambda *_: pytest.fail("it asked for rows"))
     model = Model(kernel="linear", tol=1e-6).fit(rows, target)
     assert model.certificates_[0].optimal
     assert_allclose(model.coef_, reference.dual_coef_ @ A[2:][reference.support_], atol=1e-4)
@@ -88,10 +89,10 @@ def test_rows_that_share_no_column_are_solved():
 @pytest.mark.parametrize("squared", [True, False])
 def test_problems_solved_together_end_near_their_own_optima(squared):
     rows, classes = documents(200, 12)
-    K, objective = TiledSparseFactor(rows), Objective(squared, 0.0)
+    K, objective = SparseFactor(rows), Objective(squared, 0.0)
     labels = [np.where(classes == k, 1.0, -1.0) for k in range(12)]
     problems = [classifier_dual(K, each, np.full(200, 0.5), objective) for each in labels]
     for qp, x in zip(problems, starts_together(problems, Stacked(K.rough()), 1e-4)):
-        exact = solve(qp, Options("active-set", tol=1e-9))
+        exact = tuned_solve(qp, Options("active-set", tol=1e-9))
         assert qp.is_feasible(x)
         assert qp.point_at(x).objective() == pytest.approx(exact.certificate.objective, rel=1e-4)

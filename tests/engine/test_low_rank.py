@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 from minisvm import SVC, SVR, NuSVC
 from minisvm.engine.kernels import Kernel
 from minisvm.engine.kernels.gram import gram
+from minisvm.engine.matrices import FastDense
 from minisvm.engine.matrices.cholesky import Cholesky
 from minisvm.engine.solvers.low_rank import narrow_factor
-from minisvm.qp.matrices import Dense
 
 from ..estimators.common import assert_same, sample
 
@@ -17,7 +17,7 @@ from ..estimators.common import assert_same, sample
 def test_a_partial_cholesky_factor_is_the_projection_on_its_pivots():
     A = np.random.default_rng(0).normal(size=(12, 8))
     Q, pivots = A @ A.T, [7, 2, 9]
-    cholesky = Cholesky(Dense(Q), 3)
+    cholesky = Cholesky(FastDense(Q), 3)
     for i in pivots:
         cholesky.add(i)
     projection = Q[:, pivots] @ np.linalg.solve(Q[np.ix_(pivots, pivots)], Q[pivots])
@@ -28,8 +28,8 @@ def test_a_partial_cholesky_factor_is_the_projection_on_its_pivots():
 
 def test_a_factor_is_made_only_where_it_is_close():
     X = np.random.default_rng(0).uniform(-1, 1, size=(20_000, 10))
-    assert narrow_factor(gram(Kernel("rbf"), X, plain=False), 96, close=1e-4) is None
-    Q = gram(Kernel("rbf"), X[:, :2], plain=False)
+    assert narrow_factor(gram(Kernel("rbf"), X), 96, close=1e-4) is None
+    Q = gram(Kernel("rbf"), X[:, :2])
     Z = narrow_factor(Q, 96, close=1e-4)
     some = np.arange(0, len(X), 50)
     assert Z.shape[1] < 48 and np.abs(Z[some] @ Z[some].T - Q.block(some)).mean() < 1e-4

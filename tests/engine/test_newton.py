@@ -6,13 +6,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from minisvm.engine.solvers.newton import natural_sigma, newton, proximal_round
-from minisvm.engine.solvers.newton import newton as newton_module
-from minisvm.engine.solvers.newton_step import EVERY, Hessian, line_search, rows_in_play
+from minisvm.engine.matrices import FastFactor
+from minisvm.engine.solvers import newton as newton_module
+from minisvm.engine.solvers.newton import is_endless, natural_sigma, newton, proximal_round
+from minisvm.engine.solvers.newton_step import (
+    EVERY,
+    Hessian,
+    line_search,
+    rows_in_play,
+    sampled_problem,
+)
 from minisvm.qp.certificate import kkt_violation
-from minisvm.qp.matrices import Factor
 from minisvm.qp.problem import Unbounded
-from minisvm.qp.rays import is_ray
 
 from ..qp.points import point_at, sloping
 
@@ -21,14 +26,14 @@ def linear_svm(n, ends):
     rng = np.random.default_rng(0)
     y = rng.choice([-1.0, 1.0], n)
     Z = rng.normal(size=(n, 4)) + 0.5 * y[:, None]
-    return point_at(np.zeros(n), Factor(Z), -y, np.minimum(y, 0), np.maximum(y, 0), ends)
+    return point_at(np.zeros(n), FastFactor(Z), -y, np.minimum(y, 0), np.maximum(y, 0), ends)
 
 
 @pytest.mark.parametrize("sigma", [0.3, np.linspace(0.1, 2, 5000)], ids=["one", "each"])
 def test_the_hessian_follows_the_free_rows_as_they_come_and_go(sigma):
     rng, rows = np.random.default_rng(0), np.arange(5000)
     A = np.column_stack([rng.normal(size=(5000, 3)), rows < 1000, (rows >= 1000) & (rows < 4000)])
-    hessian = Hessian(Factor(A[:, :3]), [slice(0, 1000), slice(1000, 4000)], sigma)
+    hessian = Hessian(FastFactor(A[:, :3]), [slice(0, 1000), slice(1000, 4000)], sigma)
     free = rows >= 0
     for share in (0, 0.05, 0.05, 0.9, 0.01):
         free = free ^ (rng.random(5000) < share)
@@ -37,7 +42,7 @@ def test_the_hessian_follows_the_free_rows_as_they_come_and_go(sigma):
 
 
 def test_a_group_with_no_free_row_gets_a_little_curvature():
-    H = Hessian(Factor(np.ones((2, 1))), [slice(0, 2)], 1000).at(np.zeros(2, bool))
+    H = Hessian(FastFactor(np.ones((2, 1))), [slice(0, 2)], 1000).at(np.zeros(2, bool))
     assert H[0, 0] == 1 and 0 < H[1, 1] < 0.01
 
 
@@ -103,7 +108,7 @@ def test_a_round_leaves_out_firmly_clipped_rows_if_they_are_most_and_no_group_em
 @pytest.mark.parametrize(("d", "ray"), [([1, -1], True), ([1, -1.001], False), ([-1, 1], False)])
 def test_a_ray_must_keep_the_sums_and_go_down(d, ray, length):
     qp = sloping([0, 0], 0, lower=-np.inf, upper=np.inf, ends=[2]).qp
-    assert is_ray(qp, np.array([-1.0, 1]), length * np.array(d)) == ray
+    assert is_endless(qp, np.array([-1.0, 1]), length * np.array(d)) == ray
 
 
 @pytest.mark.parametrize(
@@ -111,12 +116,12 @@ def test_a_ray_must_keep_the_sums_and_go_down(d, ray, length):
     [(4000, [], False), (5000, [9, 5000], True), (5000, [1, 8, 5000], False)],
 )
 def test_a_sample_needs_plenty_of_rows_and_some_from_each_group(n, ends, taken):
-    assert (sample(linear_svm(n, ends)) is not None) == taken
+    assert (sampled_problem(linear_svm(n, ends)) is not None) == taken
 
 
 def test_a_sample_has_the_curvature_of_all_the_rows():
     point = linear_svm(20_000, [20_000])
-    Z, some = point.qp.Q.factor, sample(point).qp.Q.factor
+    Z, some = point.qp.Q.factor, sampled_problem(point).qp.Q.factor
     assert len(some) == len(Z) / EVERY
     assert_allclose(some.T @ some / len(Z), Z.T @ Z / len(Z), atol=0.1)
 
@@ -136,18 +141,18 @@ def test_a_start_on_a_sample_finds_the_same_w_with_fewer_passes_over_the_rows(mo
         return next(point.w for point in rounds if kkt_violation(point) < 1e-6), sum(visited)
 
     w, rows = w_and_rows()
-    monkeypatch.setattr(newton_module, "sample", lambda point: None)
+    monkeypatch.setattr(newton_module, "sampled_problem", lambda point: None)
     plain_w, plain_rows = w_and_rows()
     assert_allclose(w, plain_w, atol=1e-5)
     assert rows < 0.8 * plain_rows
 
 
 def test_a_ray_may_miss_a_sum_by_rounding_and_be_far_longer_than_its_slope():
-    qp = point_at([0, 0], Factor(np.array([[1e3], [1e3]])), 0, -np.inf, np.inf, [2]).qp
-    assert is_ray(qp, np.array([-1.0, 1]), 1e12 * np.array([1 - 1e-12, -1]))
+    qp = point_at([0, 0], FastFactor(np.array([[1e3], [1e3]])), 0, -np.inf, np.inf, [2]).qp
+    assert is_endless(qp, np.array([-1.0, 1]), 1e12 * np.array([1 - 1e-12, -1]))
 
 
 def test_a_ray_is_seen_in_the_step_wherever_it_starts():
-    point = point_at([1e6, 0], Factor(np.array([[1.0], [0]])), [-1e6, -1], -np.inf, np.inf)
+    point = point_at([1e6, 0], FastFactor(np.array([[1.0], [0]])), [-1e6, -1], -np.inf, np.inf)
     with pytest.raises(Unbounded):
         next(newton(point, 0))

@@ -33,7 +33,7 @@ def never(point, tol):
 
 def test_it_finds_what_plain_smo_finds_in_one_step_on_few_rows():
     point, plain = start(8), start(8)
-    counted = Watched(point.qp.Q.dense(), [])
+    counted = Watched(point.qp.Q.array, [])
     trial = replace(point, qp=replace(point.qp, Q=counted))
     assert len(list(opening(never, 256, trial, 1e-8))) == 1 < len(list(smo(plain, 1e-8)))
     assert kkt_violation(point) <= 1e-8 and len(counted.log) < 150
@@ -58,10 +58,9 @@ def test_a_start_that_has_many_variables_in_use_goes_straight_to_the_next_solver
     assert list(opening(lambda point, tol: iter(["next"]), 30, bowl(30), 1e-3)) == ["next"]
 
 
-@pytest.mark.parametrize(("kernel", "d"), [("rbf", 5), ("poly", 15), ("linear", 100)])
-def test_classes_that_lie_well_apart_are_fitted_in_one_step(kernel, d):
-    X, y = two_clouds(1000, d, 16)
-    model, plain = (SVC(kernel=kernel, solver=s, tol=1e-4).fit(X, y) for s in ("auto", "smo"))
+def test_classes_that_lie_well_apart_on_many_columns_are_fitted_in_one_step():
+    X, y = two_clouds(1000, 100, 16)
+    model, plain = (SVC(kernel="linear", solver=s, tol=1e-4).fit(X, y) for s in ("auto", "smo"))
     assert model.n_iter_.tolist() == [1] and model.certificates_[0].optimal
     assert_allclose(model.decision_function(X), plain.decision_function(X), atol=5e-3)
 

@@ -13,10 +13,16 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import SVC, TwinSVC, solve_qp
-from minisvm.engine.matrices import combine
-from minisvm.kernels import rbf
+from minisvm.engine import threads
+from minisvm.engine.kernels import Kernel
+from minisvm.engine.kernels.tiles import kernel_values
+from minisvm.engine.matrices import FastFactor, combine
 
 from ..kernels.plain import plain_kernel
+
+
+def rbf(A, B, gamma=1.0):
+    return kernel_values(Kernel("rbf", gamma), A, B)
 
 
 @pytest.fixture
@@ -62,10 +68,10 @@ def test_only_large_work_is_cut_and_its_strips_come_back_in_order(blas_threads, 
 def test_large_products_are_right_and_the_same_on_any_number_of_cores(blas_threads):
     rng = np.random.default_rng(0)
     Z, x, w = rng.normal(size=(70_001, 64)), rng.normal(size=70_001), rng.normal(size=64)
-    shared = np.append(times(Z, w), combine(x, Z))
+    shared = np.append(FastFactor(Z).times(w), combine(x, Z))
     assert_allclose(shared, np.append(Z @ w, x @ Z), atol=1e-9)
     with threads.own_threads(1):
-        assert_array_equal(shared, np.append(times(Z, w), combine(x, Z)))
+        assert_array_equal(shared, np.append(FastFactor(Z).times(w), combine(x, Z)))
 
 
 @pytest.mark.parametrize("model", [SVC(kernel="linear"), TwinSVC()])

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import SVC, SVR, NuSVC, OneClassSVM, kernels
+from minisvm.engine.rows.sparse import SparseRows
 from minisvm.qp import ConvergenceWarning
 
 from ..memory import peak_megabytes
@@ -35,7 +36,7 @@ def on_features(model, **changes):
 @every_classic
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
 @pytest.mark.parametrize("solver", ["auto", "smo", "active-set", "blocks", "newton"])
-def test_it_is_the_cores_optimum_on_the_features_of_its_rows(Model, kernel, solver):
+def test_it_is_the_exact_optimum_on_the_features_of_its_rows(Model, kernel, solver):
     X, y = sample(Model, n=90)
     weight = weights(90)
     model = Model(kernel=kernel, coef0=1, max_basis=8, tol=1e-7, solver=solver).fit(X, y, weight)
@@ -158,10 +159,10 @@ def test_probabilities_are_close_to_the_true_ones(k, n):
 def test_sparse_rows_give_the_optimum_on_their_basis(n):
     random = np.random.default_rng(0)
     columns = np.arange(0, 3000, 500) + (500 ** random.random((n, 6))).astype(int) - 1
-    X = kernels.SparseRows(np.ones(6 * n), columns.ravel(), np.arange(n + 1) * 6, (n, 10**6))
+    X = SparseRows(np.ones(6 * n), columns.ravel(), np.arange(n + 1) * 6, (n, 10**6))
     y = (columns % 2).sum(axis=1) > 2
     model = SVC(max_basis=12, tol=1e-6).fit(X, y)
-    assert isinstance(model.support_vectors_, kernels.SparseRows)
+    assert isinstance(model.support_vectors_, SparseRows)
     Z = features(model, X)
     assert_same(model, on_features(model).fit(Z, y), X, Z, atol=1e-4)
 

@@ -7,6 +7,7 @@ import pytest
 
 from minisvm import SVC
 from minisvm.cli import main
+from minisvm.estimators import notice
 
 from .common import sample
 

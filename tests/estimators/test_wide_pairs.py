@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import SVC, NuSVC, load, save
 from minisvm.estimators.pairs import pairs
-from minisvm.exporters.tables import planes
 
 from ..text import documents, times
 
@@ -19,14 +18,14 @@ NEW = documents(160, K, d=8000, seed=1)[0]
 
 @pytest.fixture(autouse=True)
 def any_planes_are_large(monkeypatch):
-    monkeypatch.setattr(planes, "SMALL", 0)
+    monkeypatch.setattr("minisvm.estimators.pairs.SMALL_PLANES", 0)
 
 
 @pytest.mark.parametrize("model", [SVC(), SVC(scale=True), NuSVC()], ids=repr)
 def test_it_is_the_model_with_planes_at_a_fraction_of_the_size(model, monkeypatch):
     model = model.clone(kernel="linear", tol=1e-7, decision_function_shape="ovo")
     small = model.clone().fit(X, y)
-    monkeypatch.setattr(planes, "SMALL", np.inf)
+    monkeypatch.setattr("minisvm.estimators.pairs.SMALL_PLANES", np.inf)
     large = model.fit(X, y)
     assert 5 * len(pickle.dumps(small)) < len(pickle.dumps(large))
     assert_allclose(small.decision_function(NEW), large.decision_function(NEW), atol=1e-5)

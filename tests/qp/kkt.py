@@ -1,13 +1,10 @@
 """The tests' own judge of an answer: plain, slow, and sharing no code with the package."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
 
-SOLVERS = ["active-set", "smo"]
-if not os.environ.get("MINISVM_CORE_ONLY"):  # The test of the core alone sets this.
-    SOLVERS += ["blocks", "newton"]
+SOLVERS = ["active-set", "smo", "blocks", "newton"]
 
 
 class QP(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minisvm.qp.matrices import Dense, Factor
+from minisvm.qp.matrices import Dense, Matrix
 from minisvm.qp.problem import Point, Problem
 
 from .strategies import svm_dual
@@ -11,7 +11,9 @@ from .strategies import svm_dual
 def point_at(x, Q, p, lower=0, upper=1, ends=()):
     """The point x of a problem whose groups have the sums that x gives them."""
     x, p, lower, upper = (np.zeros(len(x)) + values for values in (x, p, lower, upper))
-    qp = Problem(Q if isinstance(Q, Factor) else Dense(np.array(Q, float)), p, lower, upper, ends)
+    qp = Problem(
+        Q if isinstance(Q, Matrix) else Dense(np.array(Q, float), "known"), p, lower, upper, ends
+    )
     qp.totals = qp.sums(x).tolist()
     return Point(qp, x, qp.gradient(x))
 
@@ -37,7 +39,9 @@ def step_to_minimum(point):
     """With no bounds, the KKT conditions are one linear system."""
     n, groups = len(point.x), point.qp.groups
     A = np.array([np.eye(n)[group].sum(axis=0) for group in groups]).reshape(-1, n)
-    system = np.block([[point.qp.Q.dense(), A.T], [A, np.zeros((len(A), len(A)))]])
+    system = np.block(
+        [[point.qp.Q.block(np.arange(len(point.x))), A.T], [A, np.zeros((len(A), len(A)))]]
+    )
     return np.linalg.solve(system, np.append(-point.grad, np.zeros(len(A))))[:n]
 
 
@@ -46,4 +50,6 @@ def assert_sound(point):
     qp, x = point.qp, point.x
     assert np.all((qp.lower <= x) & (x <= qp.upper))
     np.testing.assert_allclose([x[group].sum() for group in qp.groups], qp.totals, atol=1e-10)
-    np.testing.assert_allclose(point.grad, qp.Q.dense() @ (x - qp.origin) + qp.p, atol=1e-10)
+    np.testing.assert_allclose(
+        point.grad, qp.Q.block(np.arange(len(point.x))) @ (x - qp.origin) + qp.p, atol=1e-10
+    )

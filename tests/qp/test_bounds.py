@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 from minisvm import certify, solve_qp
-from minisvm.qp.certificate import judge
-from minisvm.qp.matrices import Factor
+from minisvm.engine.certificate import full_judge, primal_point_at
+from minisvm.engine.matrices import FastFactor, fast
 
 from .points import point_at
 
@@ -20,6 +20,11 @@ def exactly(Z, x):
     """Z @ x in rational arithmetic."""
     x = [Fraction(value) for value in x]
     return [sum(Fraction(a) * b for a, b in zip(row, x)) for row in Z]
+
+
+def with_curvature(point, least):
+    point.qp.Q = fast(point.qp.Q)
+    point.qp.Q.least_curvature = least
 
 
 def errors(computed, exact):
@@ -42,7 +47,7 @@ def test_the_rounding_error_of_a_gradient_is_bounded(n, signs):
 def test_the_rounding_errors_of_a_factor_are_bounded(units):
     g = np.random.default_rng(0)
     Z, x, w = g.normal(size=(40, 3)) * units, g.normal(size=40), g.normal(size=3) / units
-    Q = Factor(Z)
+    Q = FastFactor(Z)
     assert np.all(errors(Q.times(w), exactly(Z, w)) <= Q.times_error(w))
     assert Q.times_error(w).max() < 1e-13
     assert np.linalg.norm(errors(Q.combine(x), exactly(Z.T, x))) <= Q.primal_error(x)
@@ -51,16 +56,16 @@ def test_the_rounding_errors_of_a_factor_are_bounded(units):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_solvers_w_is_believed_only_to_the_rounding_error_of_each_column(sign):
-    Q, x = Factor(np.array([[1e16, 1], [-1e16, 1]]) * sign), np.array([-1.0, -1.0])
+    Q, x = FastFactor(np.array([[1e16, 1], [-1e16, 1]]) * sign), np.array([-1.0, -1.0])
     assert_allclose(Q.primal(x, np.array([3.0, -2 * sign + 0.5])), [3, -2 * sign], rtol=1e-14)
     assert Q.primal(x, np.array([-3.0, -2 * sign - 0.5])) == approx([-3, -2 * sign], rel=1e-14)
     assert Q.primal(x, np.array([1e3, -2 * sign])).tolist() == [0, -2 * sign]
 
 
 def test_the_gap_of_a_factor_covers_the_distance_from_w_to_the_true_sum():
-    qp = point_at([1, 1], Factor(np.array([[1e16], [-1e16]])), [-3e16, 3e16], 0, 1).qp
-    point = qp.point_at(np.ones(2), np.array([3.0]))
-    assert point.w.tolist() == [3] and 3**2 / 2 <= judge(point, 1).duality_gap < 1e4
+    qp = point_at([1, 1], FastFactor(np.array([[1e16], [-1e16]])), [-3e16, 3e16], 0, 1).qp
+    point = primal_point_at(qp, np.ones(2), np.array([3.0]))
+    assert point.w.tolist() == [3] and 3**2 / 2 <= full_judge(point, 1).duality_gap < 1e4
 
 
 @pytest.mark.parametrize(
@@ -69,30 +74,30 @@ def test_the_gap_of_a_factor_covers_the_distance_from_w_to_the_true_sum():
 )
 def test_with_the_true_curvature_the_gap_is_exact(x, lower, upper, gap):
     point = point_at([x], [[2]], -6, lower, upper)  # The least is at 3.
-    point.qp.least_curvature = 2.0
-    assert judge(point, 1e-3).duality_gap == approx(gap, abs=1e-12)
+    with_curvature(point, 2.0)
+    assert full_judge(point, 1e-3).duality_gap == approx(gap, abs=1e-12)
 
 
 @pytest.mark.parametrize(("tol", "status"), [(0.26, "optimal"), (0.24, "stationary")])
 def test_slight_negative_curvature_widens_the_gap_or_else_ends_the_claim(tol, status):
     point = point_at([0], [[-0.375]], 0, -1, 2)  # The far end is lower by 0.75, in a room of 3.
-    point.qp.least_curvature = -0.375
-    certificate = judge(point, tol)
+    with_curvature(point, -0.375)
+    certificate = full_judge(point, tol)
     assert certificate.status == status
     assert certificate.duality_gap == (0.75 if status == "optimal" else None)
 
 
 def test_negative_curvature_with_no_bound_ends_the_claim():
     point = point_at([0], [[-1e-9]], 0, -1, INF)
-    point.qp.least_curvature = -1e-9
-    assert judge(point, 1).status == "stationary"
+    with_curvature(point, -1e-9)
+    assert full_judge(point, 1).status == "stationary"
 
 
 @pytest.mark.parametrize("missing", [1e-12, -1e-12])
 def test_the_gap_charges_for_a_sum_that_is_not_quite_met(missing):
     point = point_at([0.5, 0.5], np.zeros((2, 2)), [-7, -7], ends=[2])
     point.qp.totals = [1 + missing]
-    assert judge(point, 1e-3).duality_gap == approx(7e-12, rel=1e-3)
+    assert full_judge(point, 1e-3).duality_gap == approx(7e-12, rel=1e-3)
 
 
 @pytest.mark.parametrize("units", [1e-12, 1, 1e12])

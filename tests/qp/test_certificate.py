@@ -6,9 +6,9 @@ from hypothesis import given
 from pytest import approx
 
 from minisvm import certify, solve_qp
+from minisvm.engine.certificate import full_judge
 from minisvm.engine.kernels.given import given_matrix
-from minisvm.qp.certificate import judge as judge_point
-from minisvm.qp.matrices import Dense
+from minisvm.engine.matrices import FastDense
 from minisvm.qp.problem import Problem
 
 from .kkt import gap, gradient_size, objective, violation
@@ -135,14 +135,14 @@ def test_a_certificate_reads_as_one_line():
 
 def test_negative_entries_count_towards_the_rounding_error_of_a_given_matrix():
     K = np.array([[0.0, -1e6], [-1e6, 0.0]])
-    error = given_matrix(K)[0].rounding_error(np.ones(2))
+    error = given_matrix(K).rounding_error(np.ones(2))
     assert (error >= 1e6 * np.finfo(float).eps).all()
 
 
 def test_with_a_known_curvature_the_gap_covers_even_a_slope_at_the_level_of_noise():
     miss = 2.0**-49
     far = np.full(1, np.inf)
-    qp = Problem(Dense(np.full((1, 1), 0.5)), -np.ones(1), -far, far, least_curvature=0.5)
-    qp.convexity = "known"
-    certificate = judge_point(qp.point_at(np.array([2 + miss])), tol=1e-9)
+    qp = Problem(FastDense(np.full((1, 1), 0.5), "known"), -np.ones(1), -far, far)
+    qp.Q.least_curvature = 0.5
+    certificate = full_judge(qp.point_at(np.array([2 + miss])), tol=1e-9)
     assert certificate.duality_gap >= miss**2 / 4

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from minisvm.engine.certificate import snapped
+from minisvm.qp.rays import is_ray
+
 from .points import assert_sound, bowl, point_at, sloping
 
 
@@ -35,7 +38,7 @@ def test_a_sum_is_met_by_free_variables_first_and_leaves_no_crumbs(x, total, exp
     units *= sign
     qp = sloping([0, 0, 0], 0, lower=min(units, 0), upper=max(units, 0), ends=[3]).qp
     qp.totals = [units * total]
-    assert (qp.make_feasible(units * np.array(x, float)) / units).tolist() == expected
+    assert (snapped(qp, units * np.array(x, float)) / units).tolist() == expected
 
 
 def test_a_move_lands_on_its_values_and_says_whether_it_was_one():
@@ -79,4 +82,4 @@ def test_the_rounding_error_of_a_gradient_follows_its_largest_terms():
 def test_a_ray_is_open_flat_and_steeper_than_rounding_error(d, ray, length):
     room = np.array([np.inf, 1, np.inf, np.inf])
     point = point_at([0] * 4, np.diag([0, 0, 1, 0]), [1e-3, -1e3, 0, 1e-9], -room, room)
-    assert point.is_ray(length * np.array(d, float)) == ray
+    assert is_ray(point, length * np.array(d, float)) == ray

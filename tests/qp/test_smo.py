@@ -39,7 +39,7 @@ def test_a_pair_has_moved_unless_rounding_swallows_both_steps(x, moved):
 @pytest.mark.parametrize("second_order", [False, True])
 def test_every_step_takes_the_pair_that_its_rule_names(second_order):
     point = bowl(12, ends=[12], room=0.7)
-    qp, Q, steps = point.qp, point.qp.Q.dense(), smo(point, 1e-9, second_order)
+    qp, Q, steps = point.qp, point.qp.Q.array, smo(point, 1e-9, second_order)
     for _ in range(15):
         x, grad = point.x.copy(), point.grad.copy()
         rising = np.flatnonzero(x < qp.upper)

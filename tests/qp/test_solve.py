@@ -8,8 +8,9 @@ from pytest import approx
 
 from minisvm import ConvergenceWarning, solve_qp
 from minisvm.engine.plans import Options
+from minisvm.engine.solve import tuned_solve
 from minisvm.qp.smo import smo
-from minisvm.qp.solve import solve
+from minisvm.qp.solve import tolerance
 
 from .kkt import assert_solved, is_feasible
 from .points import bowl, point_at, sloping
@@ -17,7 +18,7 @@ from .strategies import svm_dual
 
 
 def allowed(tol, scale):
-    return solve(bowl(5).qp, Options(tol=tol), scale=lambda point: scale).certificate
+    return tuned_solve(bowl(5).qp, Options(tol=tol), scale=lambda point: scale).certificate
 
 
 @pytest.mark.parametrize(("scale", "tol"), [(50, 1e-3), (1, 1e-3), (0.5, 5e-4), (1e-6, 1e-9)])
@@ -75,7 +76,7 @@ def test_a_solver_that_stops_early_is_called_again_for_as_long_as_it_gains():
 
 
 def test_with_no_start_given_a_solve_starts_from_zero():
-    result = solve(sloping([0, 0], 0, lower=-5, upper=5).qp, Options())
+    result = tuned_solve(sloping([0, 0], 0, lower=-5, upper=5).qp, Options())
     assert result.point.x.tolist() == [0, 0] and result.n_iter == 0
 
 
@@ -89,15 +90,15 @@ def test_the_answer_owes_nothing_to_the_rounding_error_of_a_distant_start(solver
 
 @pytest.mark.parametrize(("p", "tol"), [([1e-3, -2e-3], 2e-10), ([1e-3, 1e-3], 1e-10)])
 def test_the_default_tol_is_no_real_part_of_the_gradient_however_large_the_rounding(p, tol):
-    assert default_tolerance(point_at([1e9, -1e9], np.ones((2, 2)), p)) / tol == approx(1)
+    assert tolerance(point_at([1e9, -1e9], np.ones((2, 2)), p), None) / tol == approx(1)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_default_tol_follows_the_curved_part_of_the_gradient_where_that_is_the_larger(sign):
     point = point_at([1e9, sign - 1e9], np.ones((2, 2)), 1e-3)
-    assert default_tolerance(point) / 1e-7 == approx(1)
+    assert tolerance(point, None) / 1e-7 == approx(1)
 
 
 @pytest.mark.parametrize(("x", "b"), [([0, 0], -3), ([1, 1], -5), ([0, 1], -4)])
 def test_with_no_free_variable_the_multiplier_comes_from_the_ends_that_exist(x, b):
-    assert solve(sloping(x, [5, 3], ends=[2]).qp, Options()).b.tolist() == [b]
+    assert tuned_solve(sloping(x, [5, 3], ends=[2]).qp, Options()).b.tolist() == [b]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from minisvm.qp.matrices import Matrix
+from minisvm.engine.matrices import FastMatrix
 
 
-class Watched(Matrix):
+class Watched(FastMatrix):
     """An array, or its part at `index`. Each row asked for is added to `log`."""
 
     def __init__(self, array, log, index=None):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from .plain import patchy, widen
+from ..kernels.plain import patchy, widen
 
 X = patchy(0, 12)
 SPARSE = widen(X, X.shape[1])

@@ -5,22 +5,18 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm.engine.matrices.cache import BlockCache, cache_buffer
-from minisvm.qp.cache import RowCache
 
-from .points import bowl
-from .watched import Watched
+from ..qp.points import bowl
+from ..qp.watched import Watched
 
 N = 16
-ARRAY, ROW = bowl(N).qp.Q.dense(), 8 * N / 2**20  # The size of a row, in megabytes.
+ARRAY, ROW = bowl(N).qp.Q.array, 8 * N / 2**20  # The size of a row, in megabytes.
 
 
-both_caches = pytest.mark.parametrize("Cache", [RowCache, BlockCache])
-
-
-def cache_of(rows, Cache=BlockCache):
+def cache_of(rows):
     log = []
     watched = Watched(ARRAY, log)
-    Q = Cache(watched, cache_buffer(watched, rows * ROW))
+    Q = BlockCache(watched, cache_buffer(watched, rows * ROW))
     log.clear()
     return Q, log
 
@@ -31,10 +27,9 @@ def test_the_cache_takes_no_more_memory_than_is_allowed_or_of_use(allowed, held)
     assert Q.buffer.size == held * N and Q.store.shape == (held, N)
 
 
-@both_caches
 @pytest.mark.parametrize("size", [2, 3, 7])
-def test_the_row_unused_for_longest_gives_way(size, Cache):
-    (Q, log), recent, misses = cache_of(size, Cache), [], []
+def test_the_row_unused_for_longest_gives_way(size):
+    (Q, log), recent, misses = cache_of(size), [], []
     for i in np.random.default_rng(size).integers(10, size=200).tolist():
         assert_array_equal(Q.row(i), ARRAY[i])
         misses += [i] * (i not in recent)
@@ -66,17 +61,15 @@ def test_blocks_products_and_smaller_matrices_compute_only_the_rows_not_held():
 
 @pytest.mark.parametrize("size", [2, 5, N])
 @pytest.mark.parametrize("seed", range(4))
-@both_caches
-def test_any_series_of_requests_gets_the_true_entries(size, seed, Cache):
-    (Q, _), array, rng = cache_of(size, Cache), ARRAY, np.random.default_rng(seed)
+def test_any_series_of_requests_gets_the_true_entries(size, seed):
+    (Q, _), array, rng = cache_of(size), ARRAY, np.random.default_rng(seed)
     while (n := len(array)) > 3:
         for _ in range(6):
             index, x = rng.permutation(n)[: rng.integers(1, n)], rng.normal(size=n)
             assert_allclose(Q @ x, array @ x, atol=1e-12)
             assert_array_equal(Q.block(index), array[np.ix_(index, index)])
             assert_array_equal(Q.rows(index), array[index])
-            if Cache is BlockCache:
-                Q.expect(index)
+            Q.expect(index)
             for i in index[-3:]:
                 assert_array_equal(Q.row(i), array[i])
         keep = np.sort(rng.permutation(n)[3:])

@@ -6,13 +6,18 @@ from numpy.testing import assert_allclose
 
 from minisvm import solve_qp
 from minisvm.engine.matrices.cholesky import invert_lower
-from minisvm.engine.solvers.active_set import Complement, descend, greatest, violators
-from minisvm.formulations.twin import inverse_root
-from minisvm.qp.active_set import active_set
+from minisvm.engine.solvers.active_set import (
+    Complement,
+    descend,
+    greatest,
+    ridged_inverse_root,
+    tuned_active_set,
+    violators,
+)
 from minisvm.qp.certificate import kkt_violation, reduced_gradient
 
-from .points import assert_sound, bowl, point_at, sloping, step_to_minimum
-from .strategies import svm_dual
+from ..qp.points import assert_sound, bowl, point_at, sloping, step_to_minimum
+from ..qp.strategies import svm_dual
 
 every_grouping = pytest.mark.parametrize("ends", [[], [20], [6, 14]])
 
@@ -36,7 +41,7 @@ def test_a_descent_ends_at_the_minimum_of_the_face_that_it_reaches(ends):
 @every_grouping
 def test_the_active_set_stops_by_itself_within_tol(ends):
     point = bowl(20, ends, room=0.5)
-    assert len(list(active_set(point, 1e-9))) <= 4 and kkt_violation(point) <= 1e-9
+    assert len(list(tuned_active_set(point, 1e-9))) <= 4 and kkt_violation(point) <= 1e-9
 
 
 def test_releasing_many_variables_at_once_takes_few_rounds():
@@ -67,23 +72,23 @@ def test_constraints_stay_orthonormal_though_their_directions_nearly_agree():
 
 @pytest.mark.parametrize("n", [1, 48, 49, 131])
 def test_a_triangular_matrix_is_inverted(n):
-    L = np.linalg.cholesky(bowl(n).qp.Q.dense())
+    L = np.linalg.cholesky(bowl(n).qp.Q.array)
     assert_allclose(invert_lower(L) @ L, np.eye(n), atol=1e-12)
 
 
 @pytest.mark.parametrize("units", [1e-20, 1, 1e20])
 @pytest.mark.parametrize(("dip", "most"), [(0, 1e-12), (1e-8, 1e-6)])
 def test_the_ridge_is_about_the_least_that_makes_the_matrix_definite(units, dip, most):
-    R = inverse_root(units * (np.ones((2, 2)) - dip * np.eye(2)), flat=1)
+    R = ridged_inverse_root(units * (np.ones((2, 2)) - dip * np.eye(2)), flat=1)
     assert 1 / most < units * np.linalg.norm(R, 2) ** 2 < 1e15
 
 
 def test_a_zero_row_gets_the_ridge_that_is_asked_for():
-    assert_allclose(inverse_root(np.diag([4.0, 0]), flat=0.01), np.diag([0.5, 10]))
+    assert_allclose(ridged_inverse_root(np.diag([4.0, 0]), flat=0.01), np.diag([0.5, 10]))
 
 
 def test_the_ridge_follows_each_row_s_own_size_down_to_a_floor():
-    *true, tiny = inverse_root(np.diag([1, 1e-6, 1e-40]), flat=1).diagonal()
+    *true, tiny = ridged_inverse_root(np.diag([1, 1e-6, 1e-40]), flat=1).diagonal()
     assert_allclose(true, [1, 1e3], rtol=1e-10)
     assert tiny < 1e12
 

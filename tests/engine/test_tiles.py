@@ -5,8 +5,8 @@ import pytest
 
 from minisvm import SVC, OneClassSVM, TwinSVC
 
+from ..kernels.plain import patchy, widen
 from ..memory import peak_megabytes
-from .plain import patchy, widen
 
 
 def two_clouds(n):

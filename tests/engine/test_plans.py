@@ -1,37 +1,20 @@
-"""How the reference code goes about a problem, where the answer alone would not show it."""
+"""How the engine goes about a problem, where the answer alone would not show it."""
 
 import numpy as np
 import pytest
 
 from minisvm import ConvergenceWarning, solve_qp
-from minisvm.engine.plans import Options
+from minisvm.engine.matrices import FastFactor
+from minisvm.engine.plans import Options, Planner
+from minisvm.engine.solve import tuned_solve
 from minisvm.qp.certificate import judge
-from minisvm.qp.matrices import Factor
-from minisvm.qp.solve import solve
 
-from .points import point_at, svm_start
-from .watched import Watched
+from ..qp.points import point_at, svm_start
+from ..qp.watched import Watched
 
 
-def problem(n, convexity="known"):
-    qp = point_at(np.zeros(n), Factor(np.ones((n, 1))), -1).qp
-    qp.convexity = convexity
-    return qp
-
-
-@pytest.mark.parametrize(
-    ("n", "asked", "convexity", "solver"),
-    [
-        (500, "auto", "known", "active-set"),
-        (501, "auto", "known", "smo"),
-        (5, "smo", "known", "smo"),
-        (501, "active-set", "tested", "active-set"),
-        (5, "auto", "indefinite", "smo"),
-        (5, "active-set", "indefinite", "smo"),
-    ],
-)
-def test_the_core_alone_takes_the_active_set_for_small_convex_problems(n, asked, convexity, solver):
-    assert Method(problem(n, convexity), Options(asked)).solver == solver
+def problem(n):
+    return point_at(np.zeros(n), FastFactor(np.ones((n, 1))), -1).qp
 
 
 @pytest.mark.parametrize(
@@ -39,13 +22,13 @@ def test_the_core_alone_takes_the_active_set_for_small_convex_problems(n, asked,
     [("smo", None, 2_001_000), ("smo", 7, 7), ("active-set", None, None)],
 )
 def test_only_smo_has_a_limit_of_its_own(solver, max_iter, limit):
-    assert Method(problem(10), Options(solver, max_iter=max_iter)).limit == limit
+    assert Planner(problem(10), Options(solver, max_iter=max_iter)).most_steps() == limit
 
 
 def test_the_active_set_takes_20000_variables_and_no_more():
-    assert Method(problem(20_000), Options("active-set")).solver == "active-set"
+    assert Planner(problem(20_000), Options("active-set")).solver == "active-set"
     with pytest.raises(ValueError, match="at most 20000 variables, got 20001"):
-        Method(problem(20_001), Options("active-set"))
+        Planner(problem(20_001), Options("active-set"))
 
 
 @pytest.mark.parametrize(
@@ -53,17 +36,17 @@ def test_the_active_set_takes_20000_variables_and_no_more():
 )
 def test_smo_shrinks_unless_told_not_to_or_twice_wrong(shrinking, setbacks, shrinks):
     point = svm_start(600, C=10)
-    method = Method(point.qp, Options("smo", shrinking=shrinking))
+    method = Planner(point.qp, Options("smo", shrinking=shrinking))
     for setback in [False] + [True] * setbacks:
         plan = method.plan(point, judge(point, 1e-3), setback)
-    sizes = {len(part.x) for part in plan.solver(plan.start(point), 1e-3)}
+    sizes = {len(part.x) for part in plan.solver(point, 1e-3)}
     assert (min(sizes) < 600) == shrinks
 
 
 def test_smo_computes_each_row_of_a_large_matrix_once_while_the_cache_holds_it():
     qp = svm_start(600).qp
-    qp.Q = Watched(qp.Q.dense(), log := [])
-    result = solve(qp, Options("smo", 1e-2, shrinking=False))
+    qp.Q = Watched(qp.Q.array, log := [])
+    result = tuned_solve(qp, Options("smo", 1e-2, shrinking=False))
     assert result.certificate.optimal and np.bincount(log)[1:].max() == 2  # Once, and to certify.
 
 
