@@ -12,13 +12,16 @@ define run
 endef
 , := ,
 
-.PHONY: demo test examples bench mutants platforms
+.PHONY: demo test single-file examples bench mutants platforms
 
 demo:
 	$(call run,numpy,-e .,-m scripts.demo)
 
 test:
 	$(call run,numpy$(,)pytest$(,)hypothesis,-e ".[test]",-m pytest -q $(ARGS))
+
+single-file:
+	$(PYTHON) -m scripts.single_file $(ARGS)
 
 examples:
 	$(call run,matplotlib$(,)sklearn,-e ".[plot]" scikit-learn,-m scripts.examples $(ARGS))

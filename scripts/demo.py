@@ -1,10 +1,13 @@
-"""Train an SVM and a Twin SVM on generated data, and show their accuracy and certificates."""
+"""Two solvers reach the same certified SVM, and a Twin SVM is trained beside it."""
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
-from minisvm import SVC, TwinSVC
+from minisvm import textbook
+from minisvm.kernels import rbf
 
 
 def moons(n: int, noise: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -16,18 +19,25 @@ def moons(n: int, noise: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def main() -> None:
-    (X, y), (X_test, y_test) = moons(1000, 0.2, seed=0), moons(1000, 0.2, seed=1)
+    (X, y), (X_test, y_test) = moons(300, 0.2, seed=0), moons(1000, 0.2, seed=1)
+    kernel = partial(rbf, gamma=1.0)
     print(f"Two noisy half moons: {len(X)} rows to train on, and {len(X_test)} more to test.")
-    for model in (SVC(kernel="rbf", C=10), TwinSVC(kernel="rbf")):
-        model.fit(X, y)
-        print(f"\n{model!r}")
-        trained, tested = model.score(X, y), model.score(X_test, y_test)
-        print(f"  right: {trained:.1%} in training, {tested:.1%} in test")
-        for certificate in model.certificates_:
-            print(f"  {certificate}")
+    outputs = []
+    for solver in ("smo", "active-set"):
+        f = textbook.svc(X, y, kernel, C=10, solver=solver, tol=1e-8)
+        outputs.append(f(X_test))
+        right = np.mean(np.sign(outputs[-1]) == y_test)
+        print(f"\nSVM by {solver}: {len(f.alpha)} support vectors, {right:.1%} right in test")
+        print(f"  {f.certificate}")
+    print(f"\nOn the test rows, the two differ by at most {np.ptp(outputs, axis=0).max():.1g}.")
+
+    minus, plus = textbook.twin_svm(X, y, kernel, solver="active-set", tol=1e-8)
+    nearer = np.where(np.abs(plus(X_test)) < np.abs(minus(X_test)), 1, -1)
+    print(f"\nTwin SVM, with a plane for each class: {np.mean(nearer == y_test):.1%} right in test")
+    print(f"  {minus.certificate}\n  {plus.certificate}")
     print(
         "\nA certificate is checked apart from the solver: no feasible point has an objective"
-        "\nlower by more than the duality gap. A Twin SVM has two, one for each of its planes."
+        "\nlower by more than the duality gap."
     )
 
 

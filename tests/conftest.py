@@ -1,10 +1,16 @@
 """Settings and fixtures that all tests share."""
 
 import os
+import sys
+from collections import Counter
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from minisvm import textbook
+from scripts.single_file import single_file
 
 from .lacking import pytest_configure, pytest_runtest_setup  # noqa: F401 (hooks)
 
@@ -21,6 +27,45 @@ def data():
     if not os.environ.get("MINISVM_DATA"):
         pytest.skip("needs the data folder: set MINISVM_DATA")
     return Path(os.environ["MINISVM_DATA"])
+
+
+@pytest.fixture(scope="session")
+def one_file():
+    """The module that `make single-file` writes."""
+    module = sys.modules["minisvm_reference"] = ModuleType("minisvm_reference")
+    exec(compile(single_file(), "minisvm_reference.py", "exec"), vars(module))
+    return module
+
+
+@pytest.fixture(scope="session", params=["package", "one file"])
+def reference(request, one_file):
+    return textbook if request.param == "package" else one_file
+
+
+def is_property(test):
+    return test.nodeid.startswith("tests/test_properties.py")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not is_property(item))
+
+
+def pytest_report_teststatus(report):
+    """A property that holds is shown by name, and every other test by a dot."""
+    if is_property(report) and report.when == "call" and report.passed:
+        name = report.nodeid.partition("::")[2]
+        return "passed", f"{name} holds\n", "PASSED"
+
+
+def pytest_terminal_summary(terminalreporter):
+    reasons = Counter(
+        report.longrepr[2].removeprefix("Skipped: ").partition(":")[0]
+        for report in terminalreporter.stats.get("skipped", [])
+    )
+    if reasons:
+        listed = "; ".join(f"{count} {reason}" for reason, count in reasons.most_common())
+        terminalreporter.write_line(f"Skipped: {listed}")
 
 
 def pytest_sessionfinish(session):

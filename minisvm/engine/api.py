@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..qp.api import BoxMethod, Result, certify_program, solve_program
+from ..qp.api import Result, certify_program, solve_program
 from ..qp.arrays import require
 from ..qp.certificate import Certificate
+from ..qp.method import BoxMethod
 from ..qp.problem import Point, Problem, Solver
 from ..qp.program import checked_program
 from ..qp.solve import Solution
@@ -27,10 +28,10 @@ class TunedMethod(BoxMethod):
     def examine(self, qp: Problem) -> None:
         examine(qp)
 
-    def solve(self, qp: Problem, x0: np.ndarray, tol: float | None) -> Solution:
+    def run(self, qp: Problem, x0: np.ndarray, tol: float | None, steps: int | None) -> Solution:
         is_exact = self.solver == "auto" and qp.convexity != "indefinite"
         solver = "active-set" if is_exact else self.solver
-        return tuned_solve(qp, self.options._replace(solver=solver, tol=tol), x0)
+        return tuned_solve(qp, self.options._replace(solver=solver, tol=tol, max_iter=steps), x0)
 
     def judge(self, point: Point, tol: float) -> Certificate:
         return full_judge(point, tol)
@@ -62,7 +63,7 @@ def solve_qp(
     require(callable(solver) or solver in SOLVER_NAMES, "solver", f"one of {SOLVER_NAMES}", solver)
     program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
     options = Options(solver, tol, max_iter, shrinking, second_order, callback=callback)
-    with own_threads(work=len(program.p) ** 3):
+    with own_threads(work=(len(program.p) + len(program.c)) ** 3):
         return solve_program(program, TunedMethod(options), x0, tol)
 
 
@@ -81,5 +82,5 @@ def certify(
 ) -> Certificate:
     """Judge anyone's answer x to the problem that `solve_qp` takes."""
     program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
-    with own_threads(work=len(program.p) ** 3):
+    with own_threads(work=(len(program.p) + len(program.c)) ** 3):
         return certify_program(program, TunedMethod(Options()), x, tol)

@@ -30,6 +30,7 @@ ARRAYS = (  # Those that the record holds under the same name, if it has them.
 SPARSE = ("sparse_data", "sparse_indices", "sparse_indptr")
 SCALING = ("scale_columns", "scale_factor", "scale_middle")
 FEATURES = ("plane_columns", "plane_axes", "plane_centre")
+CERTIFICATE = tuple(name for name in Certificate._fields if name != "primal_residual")
 KERNEL = ("kind", "gamma", "degree", "coef0")
 
 
@@ -60,7 +61,7 @@ def describe(model: Estimator) -> Fields:
         "voting": fitted.voting,
         "scale_keeps_others": fitted.scaling is not None and fitted.scaling.keeps_others,
         "certificates": [
-            {name: encode(value) for name, value in certificate._asdict().items()}
+            {name: encode(getattr(certificate, name)) for name in CERTIFICATE}
             for certificate in fitted.certificates
         ],
     }

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .arrays import checked, is_number, require
-from .certificate import Certificate, Status, judge
-from .convexity import tested_convexity
-from .problem import Point, Problem, Solver
-from .program import Program, checked_program
-from .solve import MOST_STEPS, SOLVERS, ConvergenceWarning, Solution, shortfall, solve, tolerance
-from .standard_form import StandardForm
+from .certificate import Certificate, Status
+from .general import certify_general, solve_general
+from .method import BoxMethod
+from .problem import Solver
+from .program import Program, allowance, checked_program, least_size
+from .solve import SOLVERS, ConvergenceWarning, shortfall
+from .standard_form import certify_standard, has_standard_form, solve_standard
 
 
 class Result(NamedTuple):
@@ -27,24 +27,6 @@ class Result(NamedTuple):
     certificate: Certificate
     n_iter: int
     inequality_multipliers: np.ndarray  # One for each row of A_ub, at least 0.
-
-
-@dataclass
-class BoxMethod:
-    """How to test, solve and judge a `Problem`. A subclass may have quicker ways."""
-
-    solver: str | Solver = "active-set"
-    max_iter: int | None = None
-
-    def examine(self, qp: Problem) -> None:
-        qp.convexity = tested_convexity(qp)
-
-    def solve(self, qp: Problem, x0: np.ndarray, tol: float | None) -> Solution:
-        max_iter = MOST_STEPS if self.max_iter is None else self.max_iter
-        return solve(qp, self.solver, tol, x0=x0, max_iter=max_iter)
-
-    def judge(self, point: Point, tol: float) -> Certificate:
-        return judge(point, tol)
 
 
 def solve_qp(
@@ -96,67 +78,41 @@ def solve_program(program: Program, method: BoxMethod, x0: Any, tol: float | Non
     is_count = steps is None or (isinstance(steps, Integral) and steps >= 0)
     require(is_count, "max_iter", "None or a whole number >= 0", steps)
     check_tol(tol)
-    x0 = np.zeros(len(program.p)) if x0 is None else checked("x0", x0, program.p.shape)
-    result = solve_standard(StandardForm(program), method, x0, tol)
-    if not result.certificate.converged:
-        warnings.warn(shortfall(result.certificate), ConvergenceWarning, stacklevel=3)
-    return result
-
-
-def solve_standard(
-    form: StandardForm, method: BoxMethod, x0: np.ndarray, tol: float | None
-) -> Result:
-    qp = form.qp
-    method.examine(qp)
-    x = qp.make_feasible(form.inward(x0))
-    needs_convexity = method.solver in ("active-set", "newton")
-    if form.is_feasible(x) and not (needs_convexity and qp.convexity == "indefinite"):
-        point, b, certificate, n_iter = method.solve(qp, x, tol)
-    else:
-        point, b, n_iter = qp.point_at(x), np.zeros(len(qp.groups)), 0
-        status = Status.NON_CONVEX if form.is_feasible(x) else Status.INFEASIBLE
-        certificate = method.judge(point, tolerance(point, tol))._replace(status=status)
-    return Result(*form.outward(point, b), certificate, n_iter, np.zeros(0))
+    x = np.zeros(len(program.p)) if x0 is None else checked("x0", x0, program.p.shape)
+    rows = np.isfinite(program.c)
+    y = np.zeros(len(rows))
+    finite = program if rows.all() else program.with_rows(rows)
+    solve_it = solve_standard if has_standard_form(finite) else solve_general
+    x, y[rows], on_bounds, certificate = solve_it(finite, method, x, tol)
+    if not certificate.converged:
+        warnings.warn(shortfall(certificate), ConvergenceWarning, stacklevel=3)
+    is_inequality = program.is_inequality
+    return Result(x, y[~is_inequality], on_bounds, certificate, method.n_iter, y[is_inequality])
 
 
 def certify_program(program: Program, method: BoxMethod, x: Any, tol: float | None) -> Certificate:
-    check_tol(tol)
-    x = checked("x", x, program.p.shape)
-    return certify_standard(StandardForm(program), method, x, tol)
-
-
-def certify_standard(
-    form: StandardForm, method: BoxMethod, x: np.ndarray, tol: float | None
-) -> Certificate:
     """Other solvers stop a hair from a constraint, so judge the point on it, and add the change."""
-    qp = form.qp
-    method.examine(qp)
-    given = qp.point_at(form.inward(x))
-    allowance = min(max(tol or 0, 1e-13), 1e-7)
-    x = onto_near_bounds(given, allowance, tolerance(given, tol))
-    in_box = ((qp.lower <= x) & (x <= qp.upper)).all()
-    sums_are_near = (np.abs(qp.sums(given.x) - qp.totals) <= allowance * qp.sums(np.abs(x))).all()
-    x = qp.make_feasible(x)
-    if not (in_box and sums_are_near and form.is_feasible(x)):
-        return method.judge(given, tolerance(given, tol))._replace(status=Status.INFEASIBLE)
-    point = qp.point_at(x)
-    certificate = method.judge(point, tolerance(point, tol))
+    check_tol(tol)
+    given = checked("x", x, program.p.shape)
+    program = program.with_rows(np.isfinite(program.c))
+    Q, p, lower, upper = program[:4]
+    x = given.copy()
+    for bound in (lower, upper):
+        size = np.maximum(np.abs(x), np.minimum(least_size(x), upper - lower))
+        np.copyto(x, bound, where=np.abs(x - bound) <= allowance(tol) * size)
+    certify_it = certify_standard if has_standard_form(program) else certify_general
+    x, _, _, certificate = certify_it(program, method, x, tol)
+
+    loss = max(float((given - x) @ (Q @ (given + x) / 2 + p)), 0)
+    length = np.maximum(np.abs(x), least_size(x)).sum()
+    small = certificate.tol * length + allowance(tol) * np.abs(x) @ (np.abs(Q @ x) + np.abs(p))
     gap = certificate.duality_gap
-    if gap is not None:
-        gap += max(float((given.x - x) @ (given.grad + point.grad)) / 2, 0)
-    return certificate._replace(objective=given.objective(), duality_gap=gap)
-
-
-def onto_near_bounds(point: Point, allowance: float, tol: float) -> np.ndarray:
-    """Near is judged by each bound's own size, or by 1 at most: never by another variable's."""
-    qp, x = point.qp, point.x.copy()
-    size = np.minimum(min(np.abs(x).max(), 1), qp.upper - qp.lower)
-    for bound in (qp.lower, qp.upper):
-        near = np.abs(x - bound) <= allowance * np.maximum(
-            size, np.abs(np.nan_to_num(bound, posinf=0, neginf=0))
-        )
-        x[near] = bound[near]
-    return x
+    return certificate._replace(
+        status=Status.NOT_OPTIMAL if loss > small and certificate.converged else certificate.status,
+        objective=program.objective(given),
+        duality_gap=None if gap is None else gap + loss,
+        primal_residual=program.excess(given),
+    )
 
 
 def check_tol(tol: Any) -> None:

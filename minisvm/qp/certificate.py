@@ -48,6 +48,7 @@ class Certificate(NamedTuple):
     rounding_error: float = 0.0  # How much more violation rounding could hide.
     convexity: str = "assumed"  # As in `Problem`.
     basis: int | None = None  # If set, it speaks only of the models on a basis of so many rows.
+    primal_residual: float | None = None  # From `solve_qp`: the most that a constraint is broken.
 
     @property
     def optimal(self) -> bool:
@@ -58,12 +59,18 @@ class Certificate(NamedTuple):
         return self.status in (Status.OPTIMAL, Status.STATIONARY)
 
     @property
+    def dual_residual(self) -> float:
+        return self.kkt_violation
+
+    @property
     def scope(self) -> str:
         return "" if self.basis is None else f" among models on these {self.basis} rows"
 
     def __str__(self) -> str:
         text = f"{self.status}{self.scope}: objective {self.objective:.9g}"
         text += f", KKT violation {self.kkt_violation:.3g} (tol {self.tol:.3g})"
+        if self.primal_residual:
+            text += f", primal residual {self.primal_residual:.3g}"
         if self.rounding_error > self.tol / 2:
             text += f", rounding error up to {self.rounding_error:.3g}"
         if self.duality_gap is not None:

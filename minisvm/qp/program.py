@@ -1,6 +1,6 @@
 """A quadratic program as a user gives it, checked:
 
-minimise  x'Qx/2 + p'x   subject to  lower <= x <= upper,  Ax = b,  Gx <= h.
+minimise  x'Qx/2 + p'x   subject to  lower <= x <= upper,  and  Bx = c  or  Bx <= c  by row.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import as_floats, checked
+from .certificate import Certificate, Status
 from .convexity import asymmetry
 
 NO_BOUND = 1e20  # As in other QP solvers, a bound this large means that there is none.
@@ -20,10 +21,51 @@ class Program(NamedTuple):
     p: np.ndarray
     lower: np.ndarray
     upper: np.ndarray
-    A: np.ndarray
-    b: np.ndarray
-    G: np.ndarray
-    h: np.ndarray
+    B: np.ndarray
+    c: np.ndarray
+    is_inequality: np.ndarray
+
+    @property
+    def least_y(self) -> np.ndarray:
+        """The multiplier of an inequality is never negative."""
+        return np.where(self.is_inequality, 0, -np.inf)
+
+    def objective(self, x: np.ndarray) -> float:
+        return float(x @ (self.Q @ x / 2 + self.p))
+
+    def row_excess(self, x: np.ndarray) -> np.ndarray:
+        """By how much x breaks each row."""
+        r = self.B @ x - self.c
+        return np.where(self.is_inequality, np.maximum(r, 0), np.abs(r))
+
+    def excess(self, x: np.ndarray) -> float:
+        """The primal residual: the most that x breaks a row or a bound by."""
+        return float(
+            np.concatenate([self.row_excess(x), self.lower - x, x - self.upper, [0]]).max()
+        )
+
+    def with_rows(self, rows: np.ndarray) -> Program:
+        return self._replace(B=self.B[rows], c=self.c[rows], is_inequality=self.is_inequality[rows])
+
+
+class Answer(NamedTuple):
+    x: np.ndarray
+    y: np.ndarray  # The multipliers of the rows,
+    on_bounds: np.ndarray  # and of the bounds.
+    certificate: Certificate
+
+    def ending(self, status: Status) -> Answer:
+        return self._replace(certificate=self.certificate._replace(status=status))
+
+
+def allowance(tol: float | None) -> float:
+    """How far a point may be from a constraint, and count as on it, as a share of their size."""
+    return min(max(tol or 0, 1e-13), 1e-7)
+
+
+def least_size(x: np.ndarray) -> float:
+    """The size to assume for a variable near 0. A huge one beside it must excuse nothing."""
+    return float(min(np.abs(x).max(), 1))
 
 
 def checked_program(
@@ -35,14 +77,13 @@ def checked_program(
     Q = checked("Q", Q, (n, n))
     if asymmetry("Q", Q):
         Q = (Q + Q.T) / 2
-    return Program(
-        Q,
-        checked("p", p, (n,)),
-        checked_bound("lower", lower, n, absent=-np.inf),
-        checked_bound("upper", upper, n, absent=np.inf),
-        *checked_constraints("eq", A_eq, b_eq, n, absent=0.0),
-        *checked_constraints("ub", A_ub, b_ub, n, absent=np.inf),
-    )
+    p = checked("p", p, (n,))
+    lower = checked_bound("lower", lower, n, absent=-np.inf)
+    upper = checked_bound("upper", upper, n, absent=np.inf)
+    A, b = checked_constraints("eq", A_eq, b_eq, n, absent=0.0)
+    G, h = checked_constraints("ub", A_ub, b_ub, n, absent=np.inf)
+    is_inequality = np.repeat([False, True], [len(b), len(h)])
+    return Program(Q, p, lower, upper, np.vstack([A, G]), np.append(b, h), is_inequality)
 
 
 def checked_bound(name: str, value: Any, n: int, absent: float) -> np.ndarray:

@@ -8,20 +8,56 @@ from __future__ import annotations
 
 import numpy as np
 
+from .certificate import Status, group_multipliers
 from .matrices import Dense
+from .method import BoxMethod
 from .problem import Point, Problem
-from .program import Program
+from .program import Answer, Program, allowance
+from .solve import tolerance
 
 
 def has_standard_form(program: Program) -> bool:
-    return not len(program.h) and np.count_nonzero(program.A, axis=0).max() <= 1
+    return not program.is_inequality.any() and np.count_nonzero(program.B, axis=0).max() <= 1
+
+
+def solve_standard(program: Program, method: BoxMethod, x: np.ndarray, tol: float | None) -> Answer:
+    form = StandardForm(program)
+    qp = form.qp
+    method.examine(qp)
+    x = qp.make_feasible(form.inward(x))
+    needs_convexity = method.solver in ("active-set", "newton")
+    if form.is_feasible(x) and not (needs_convexity and qp.convexity == "indefinite"):
+        point, b, certificate, _ = method.solve(qp, x, tol)
+    else:
+        point, b = qp.point_at(x), np.zeros(len(qp.groups))
+        status = Status.NON_CONVEX if form.is_feasible(x) else Status.INFEASIBLE
+        certificate = method.judge(point, tolerance(point, tol))._replace(status=status)
+    x, y, on_bounds = form.outward(point, b)
+    return Answer(x, y, on_bounds, certificate._replace(primal_residual=program.excess(x)))
+
+
+def certify_standard(
+    program: Program, method: BoxMethod, x: np.ndarray, tol: float | None
+) -> Answer:
+    """The verdict on x, once any sum that it nearly meets has been met."""
+    form = StandardForm(program)
+    qp = form.qp
+    method.examine(qp)
+    v = form.inward(x)
+    sums_are_near = np.abs(qp.sums(v) - qp.totals) <= allowance(tol) * qp.sums(np.abs(v))
+    if sums_are_near.all() and np.array_equal(v, v.clip(qp.lower, qp.upper)):
+        v = qp.make_feasible(v)
+    point = qp.point_at(v)
+    certificate = method.judge(point, tolerance(point, tol))
+    answer = Answer(*form.outward(point, group_multipliers(point)), certificate)
+    return answer if form.is_feasible(v) else answer._replace(x=x).ending(Status.INFEASIBLE)
 
 
 class StandardForm:
     """`qp` is the user's problem in the variables scale * x[order]."""
 
     def __init__(self, program: Program) -> None:
-        Q, p, self.lower, self.upper, A, b, _, _ = program
+        Q, p, self.lower, self.upper, A, b, _ = program
         self.used = np.asarray(A.any(axis=1))
         self.consistent = not b[~self.used].any() and bool((self.lower <= self.upper).all())
         row, grouped = np.nonzero(A)

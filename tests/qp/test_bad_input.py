@@ -24,7 +24,8 @@ BAD_PROBLEMS = [
     ({"A_eq": [1, 1, 1], "b_eq": 1}, "A_eq must have shape"),
     ({"A_eq": [1, 1], "b_eq": []}, "A_eq must have shape"),
     ({"A_eq": [1, 1], "b_eq": np.nan}, "b_eq must not hold nan"),
-    ({"A_eq": [[1, 1], [0, 1]], "b_eq": [1, 1]}, r"overlap.*variable 1 is in rows \[0, 1\]"),
+    ({"A_ub": [1, 1]}, "A_ub and b_ub must be given together"),
+    ({"A_ub": [1, 1], "b_ub": -np.inf}, "b_ub must not hold -inf"),
     ({"tol": 0}, "tol must be .* got 0"),
     ({"tol": np.inf}, "tol must be .* got inf"),
 ]
