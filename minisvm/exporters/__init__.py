@@ -14,7 +14,7 @@ from ..estimators.base import Estimator
 from ..formats.atomic import write_whole
 from ..formats.text import FilePath
 from .about import Subject
-from .tables import values_of
+from .tables import never_empty, values_of
 from .to_c import c_source
 from .to_python import python_source
 
@@ -25,7 +25,8 @@ MOST_INPUTS = 2**24  # An exported model takes dense rows, and such a row is 128
 def export(model: Estimator, path: FilePath, *, float32: bool = False) -> None:
     """Write `model` as C99 if `path` ends in .c, or as Python if it ends in .py.
 
-    With `float32`, the large tables of a C file take half the memory.
+    With `float32`, the large tables of a C file take half the memory, and its kernel computes
+    in float.
     """
     if not isinstance(model, Estimator):
         raise TypeError(f"model must be a minisvm estimator, got {type(model).__name__}")
@@ -41,7 +42,7 @@ def export(model: Estimator, path: FilePath, *, float32: bool = False) -> None:
 
 
 def subject_of(model: Estimator, float32: bool) -> Subject:
-    fitted = model.fitted_
+    fitted = never_empty(model.fitted_)
     if callable(fitted.kernel.kind) or fitted.kernel.kind == "precomputed":
         kind = "callable" if callable(fitted.kernel.kind) else "precomputed"
         raise ValueError(f"a {kind} kernel cannot be exported; use linear, poly, rbf or sigmoid")

@@ -6,12 +6,15 @@ It keeps to what Python and C share: `for` over a range, `if`, and arithmetic. A
 double unless it says `int`; `zeros(n)` is an array; a `Row` is read and an `Out` is written, and
 an `Out` starts as zeros. A bare string is a comment. Names in capitals come from `tables.py`. An
 `if` on its switches is settled at export, so each file holds only what its model needs.
+
+With SINGLE, a `Real` is C's float, and so is each variable of a function marked `@real`. `Reals`
+is a `Row` of those, and `Sums` is an `Out` of them.
 """
 
 from math import exp, isfinite, isnan, nan, tanh
 
 
-def square(value: float) -> float:
+def square(value: Real) -> Real:
     return value * value
 
 
@@ -23,8 +26,8 @@ def clip(value: float, low: float, high: float) -> float:
     return value
 
 
-def feature(x: Row, j: int) -> float:
-    """Feature j of the row, as training saw it."""
+def feature(x: Row, j: int) -> Real:
+    """Feature j of the row, as training saw it. Its offset is taken off in double."""
     value = x[COLUMNS[j]] if PICKS_COLUMNS else x[j]
     if SHIFTS:
         value -= MIDDLE[j]
@@ -32,18 +35,20 @@ def feature(x: Row, j: int) -> float:
         value *= FACTOR[j]
     if CENTRES:
         value -= CENTRE[j]
-    return value
+    return single(value) if SINGLE else value
 
 
-def add_planes(x: Row, f: Out) -> None:
+@real
+def add_planes(x: Row, sums: Sums) -> None:
     """Each machine is a plane."""
     for j in range(FEATURES):
         value = feature(x, j)
         for m in range(MACHINES):
-            f[m] += WEIGHTS[j][m] * value
+            sums[m] += WEIGHTS[j][m] * value
 
 
-def add_monomials(x: Row, f: Out) -> None:
+@real
+def add_monomials(x: Row, sums: Sums) -> None:
     """Each machine is a plane on the monomials of the row, which is first turned onto new axes."""
     turned = zeros(AXIS_COUNT)
     for j in range(FEATURES):
@@ -60,14 +65,15 @@ def add_monomials(x: Row, f: Out) -> None:
         if CENTRES_MONOMIALS:
             monomial -= MONOMIAL_CENTRE[t]
         for m in range(MACHINES):
-            f[m] += WEIGHTS[t][m] * monomial
+            sums[m] += WEIGHTS[t][m] * monomial
 
 
-def term(a: float, b: float) -> float:
+def term(a: Real, b: Real) -> Real:
     return square(a - b) if KERNEL == "rbf" else a * b
 
 
-def dense_sum(z: Row, s: int) -> float:
+@real
+def dense_sum(z: Reals, s: int) -> Real:
     """The sum of the terms between the features z and support vector s."""
     total = 0.0
     if IN_FOURS:
@@ -85,7 +91,8 @@ def dense_sum(z: Row, s: int) -> float:
     return total
 
 
-def sparse_sum(x: Row, s: int) -> float:
+@real
+def sparse_sum(x: Row, s: int) -> Real:
     """The sum of the terms between the row and the entries that support vector s has."""
     total = 0.0
     for e in range(STARTS[s], STARTS[s + 1]):
@@ -93,13 +100,15 @@ def sparse_sum(x: Row, s: int) -> float:
     return total
 
 
-def squares_elsewhere(x: Row, s: int, all_squares: float) -> float:
+@real
+def squares_elsewhere(x: Row, s: int, all_squares: Real) -> Real:
     """The sum of the squares of the features in which support vector s has no entry."""
-    if GAMMA * all_squares < 1000:
-        "Subtracting is quick, and with squares this small it loses no digits that matter."
-        for e in range(STARTS[s], STARTS[s + 1]):
-            all_squares -= square(feature(x, PLACES[e]))
-        return all_squares
+    rest = all_squares
+    for e in range(STARTS[s], STARTS[s + 1]):
+        rest -= square(feature(x, PLACES[e]))
+    "Subtracting is quick, and loses no digits that matter if the squares are small or many remain."
+    if GAMMA * all_squares < (16 if SINGLE else 1000) or 16 * rest > all_squares:
+        return rest
     total = 0.0
     entry: int = STARTS[s]
     for j in range(FEATURES):
@@ -110,7 +119,8 @@ def squares_elsewhere(x: Row, s: int, all_squares: float) -> float:
     return total
 
 
-def unseen_squares(x: Row) -> float:
+@real
+def unseen_squares(x: Row) -> Real:
     """An input that is 0 in every support vector adds the same to every distance."""
     total = 0.0
     j: int = 0
@@ -118,12 +128,17 @@ def unseen_squares(x: Row) -> float:
         if j < FEATURES and COLUMNS[j] == i:
             j += 1
         else:
-            total += square(x[i])
+            total += square(single(x[i]) if SINGLE else x[i])
     return total
 
 
-def kernel(total: float) -> float:
+@real
+def kernel(total: Real) -> Real:
     if KERNEL == "rbf":
+        if SINGLE:  # noqa: SIM102 (only this outer test is settled at export)
+            if GAMMA * total > 60:
+                "So small a value would lead to subnormal floats, on which arithmetic is slow."
+                return 0
         return exp(-GAMMA * total)
     elif KERNEL == "sigmoid":
         return tanh(GAMMA * total + COEF0)
@@ -136,7 +151,7 @@ def kernel(total: float) -> float:
         return total
 
 
-def add_weights(sums: Out, s: int, value: float) -> None:
+def add_weights(sums: Sums, s: int, value: Real) -> None:
     """Add the weights of support vector s, times its kernel value."""
     if SERVED_IN_FOURS:
         for r in range(0, SERVED_FOURS_END, 4):
@@ -149,6 +164,7 @@ def add_weights(sums: Out, s: int, value: float) -> None:
             sums[r] += WEIGHTS[s][r] * value
 
 
+@real
 def add_kernels(x: Row, f: Out) -> None:
     """Each machine is a weighted sum of kernel values between the row and the support vectors."""
     if not SPARSE:
@@ -172,7 +188,7 @@ def add_kernels(x: Row, f: Out) -> None:
                 total += unseen
             add_weights(sums, s, kernel(total))
         for r in range(SERVED):
-            f[SERVES[g][r]] += sums[r]
+            f[SERVES[g][r]] += float(sums[r])
 
 
 def all_finite(values: Row, count: int) -> int:
@@ -182,16 +198,19 @@ def all_finite(values: Row, count: int) -> int:
     return 1
 
 
+@real
 def outputs(x: Row, f: Out) -> None:
     """The output of each machine. All are NaN if an input or an output is not finite."""
+    if SINGLE and FORM != "kernels":
+        sums = zeros(MACHINES)
     if FORM == "planes":
-        add_planes(x, f)
+        add_planes(x, sums if SINGLE else f)
     elif FORM == "monomials":
-        add_monomials(x, f)
+        add_monomials(x, sums if SINGLE else f)
     else:
         add_kernels(x, f)
     for m in range(MACHINES):
-        f[m] += INTERCEPTS[m]
+        f[m] += INTERCEPTS[m] + float(sums[m]) if SINGLE and FORM != "kernels" else INTERCEPTS[m]
     if not all_finite(x, len(x)) or not all_finite(f, MACHINES):
         for m in range(MACHINES):
             f[m] = nan
@@ -277,13 +296,13 @@ def probabilities(x: Row, chances: Out) -> None:
                 r = clip(sigmoid(PLATT_A[p] * pair_value(f, p) + PLATT_B[p]), 1e-7, 1 - 1e-7)
                 Q[i * CLASSES + j] = 1 - r * (1 - r)
                 Q[j * CLASSES + i] = 1 - r * (1 - r)
-                Q[i * CLASSES + i] += square(1 - r)
-                Q[j * CLASSES + j] += square(r)
+                Q[i * CLASSES + i] += (1 - r) * (1 - r)
+                Q[j * CLASSES + j] += r * r
                 p += 1
         solve(Q, chances)
         total = 0.0
         for i in range(CLASSES):
-            chances[i] = clip(chances[i], 1e-300, 1e300)
+            chances[i] = clip(chances[i], 1e-37, 1e37)
             total += chances[i]
         for i in range(CLASSES):
             chances[i] /= total

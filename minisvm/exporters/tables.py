@@ -12,17 +12,18 @@ from ..estimators.fitted import Fitted
 from ..estimators.pairs import places
 from ..kernels.monomials import monomial_table
 from ..kernels.sparse import Rows, SparseRows, as_dense, as_sparse
-from .precision import centre_of, shifted, weights_can_be_single
+from .precision import RUN, TOLERANCE, centre_of, float_error, shifted, weights_can_be_single
 
 # A switch is a bool or a str. A constant is an int, a float or an array.
 Values = dict[str, Any]
 SPARSE_BELOW = 0.1  # The share of entries that are not 0. Above it, a dense table is the quicker.
+REALS = ("GAMMA", "COEF0", "ROOT_GAMMA", "ROOT_COEF0", "AXES", "ROOTS", "MONOMIAL_CENTRE")
 
 
 def values_of(fitted: Fitted, task: str, by_pair: bool, float32: bool) -> Values:
     """`by_pair` asks for a decision value for each pair of classes, and not for each class."""
-    fitted = never_empty(fitted)
     values = {
+        "SINGLE": False,
         "KERNEL": fitted.kernel.kind,
         "GAMMA": float(fitted.kernel.gamma),
         "COEF0": float(fitted.kernel.coef0),
@@ -35,7 +36,20 @@ def values_of(fitted: Fitted, task: str, by_pair: bool, float32: bool) -> Values
     }
     if float32 and weights_can_be_single(fitted):
         values["WEIGHTS"] = values["WEIGHTS"].astype(np.float32)
+        if float_error(fitted, values, everywhere=False) <= TOLERANCE:
+            values.update(single_arithmetic(values))
     return values
+
+
+def single_arithmetic(values: Values) -> Values:
+    """The kernel's constants as floats, and the groups cut into runs that a float can sum."""
+    changes: Values = {n: np.float32(values[n]) for n in REALS if values.get(n) is not None}
+    if values["FORM"] == "kernels":
+        groups = values["GROUP_STARTS"]
+        starts = np.union1d(groups, np.arange(0, groups[-1], RUN))
+        serves = values["SERVES"][np.searchsorted(groups, starts[:-1], side="right") - 1]
+        changes.update(GROUPS=len(serves), GROUP_STARTS=starts, SERVES=serves)
+    return {**changes, "SINGLE": True}
 
 
 def with_loops(values: Values, in_fours: bool) -> Values:
@@ -175,12 +189,13 @@ def answers(fitted: Fitted, task: str, by_pair: bool) -> Values:
         decision, count = "pairs", k * (k - 1) // 2
     else:
         decision, count = "votes", k
+    by_distance = fitted.voting == "distance"
     has_probabilities = fitted.prob_a is not None and bool(fitted.prob_a.size)
     return {
         "CLASSES": k,
         "TWO_CLASSES": k == 2,
         "VOTING": fitted.voting,
-        "MARGINS": None if fitted.margin is None else np.minimum(fitted.margin, 1e150),
+        "MARGINS": np.minimum(np.asarray(fitted.margin), 1e150) if by_distance else None,
         "DECISION": decision,
         "DECISIONS": count,
         "ANSWER": "greatest" if k > 2 or has_probabilities else "side",

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..formats.labels import spell_labels
 from .about import MEANINGS, Subject, decision_meaning, input_lines, title
+from .precision import TOLERANCE, float_error
 from .program import Program, comment_of, indented, program_for, table_lines, wrapped
 from .tables import with_loops
 
@@ -20,6 +21,9 @@ TYPES = {
     "None": "void ",
     "Row": "const double *",
     "Out": "double *",
+    "Real": "Real ",
+    "Reals": "const Real *",
+    "Sums": "Real *",
 }
 WORDS = {
     r"\band\b": "&&",
@@ -28,14 +32,32 @@ WORDS = {
     r"\babs\b": "fabs",
     r"\bnan\b": "NAN",
     r"\blen\(x\)": "INPUTS",
+    r"\bfloat\(": "(double)(",
+    r"\bsingle\(": "(float)(",
 }
+SINGLE_WORDS = {r"(?m)^( +)double ": r"\1float ", r"\b(exp|tanh)\(": r"\1f("}
+NEEDS_NAN = """\
+#if defined(__FAST_MATH__) || defined(_M_FP_FAST) || __FINITE_MATH_ONLY__
+#error "Fast math would turn a NaN into an answer. Compile this file with -fno-fast-math."
+#endif"""
+NEEDS_DOUBLE = """\
+#include <float.h>
+#if DBL_MANT_DIG < 53
+#error "This model needs a double of 64 bits. Subtract any large offsets from the data, and refit."
+#endif
+typedef char {name}_needs_double_constants_of_64_bits[sizeof(0.1) > 4 ? 1 : -1];"""
+NEEDS_INT = """\
+#include <limits.h>
+#if INT_MAX < {largest}
+#error "This model needs an int of 32 bits."
+#endif"""
 FILLS = """
 void {name}_{function}(const double *x, double *out)
 {{
-    for (int i = 0; i < {count}; i++) {{
+    for (int i = 0; i < {name}_{count}; i++) {{
         out[i] = 0;
     }}
-    {inner}(x, out);
+    {name}_{inner}(x, out);
 }}"""
 
 
@@ -44,17 +66,34 @@ def c_source(subject: Subject, stem: str) -> str:
     program = program_for(with_loops(subject.values, in_fours=True))
     declarations, definitions = interface(subject, name)
     about = [title(subject), "", *input_lines(subject.fitted, "x"), "", *working_notes(program)]
+    code = "\n\n".join(function(node, subject.values["SINGLE"]) for node in program.functions)
     parts = [
         [f"// {line}".rstrip() for line in about],
         ["#include <math.h>"],
+        requirements(subject, program, name),
         ["#ifdef __cplusplus", 'extern "C" {', "#endif"],
         declarations,
         ["#ifdef __cplusplus", "}", "#endif"],
-        [line for item in program.constants.items() for line in constant(*item)],
-        *map(function, program.functions),
+        [line for key, v in program.constants.items() for line in constant(f"{name}_{key}", v)],
+        [prefixed(code, program, name)],
         definitions,
     ]
     return "\n\n".join(map("\n".join, parts)) + "\n"
+
+
+def prefixed(code: str, program: Program, name: str) -> str:
+    """Outside comments, the program's names begin with the file's, so no library has them."""
+    names = "|".join([*program.constants, *(node.name for node in program.functions)])
+    return re.sub(rf"//.*|\b({names})\b", lambda m: f"{name}_{m[1]}" if m[1] else m[0], code)
+
+
+def requirements(subject: Subject, program: Program, name: str) -> list[str]:
+    """The lines that stop a compiler whose results would be wrong."""
+    lines = [NEEDS_NAN]
+    if float_error(subject.fitted, subject.values, everywhere=True) > TOLERANCE:
+        lines.append(NEEDS_DOUBLE.format(name=name))
+    largest = max(np.max(v) for v in program.constants.values() if c_type(v) == "int")
+    return [*lines, NEEDS_INT.format(largest=largest)] if largest >= 2**15 else lines
 
 
 def identifier(stem: str) -> str:
@@ -83,7 +122,7 @@ def interface(subject: Subject, name: str) -> tuple[list[str], list[str]]:
         f"void {name}_decision_function(const double *x, double *out);",
     ]
     definitions = [
-        f"double {name}_predict(const double *x)\n{{\n    return answer(x);\n}}",
+        f"double {name}_predict(const double *x)\n{{\n    return {name}_answer(x);\n}}",
         FILLS.format(name=name, function="decision_function", count="DECISIONS", inner="decide"),
     ]
     if values["HAS_PROBABILITIES"]:
@@ -115,14 +154,17 @@ def string(text: str) -> str:
     return '"' + "".join(chr(b) if b in plain else f"\\{b:03o}" for b in content) + '"'
 
 
+def c_type(value: Any) -> str:
+    return {"float32": "float", "float64": "double"}.get(np.asarray(value).dtype.name, "int")
+
+
 def constant(name: str, value: Any) -> list[str]:
     if isinstance(value, int):
-        return [f"enum {{ {name} = {value} }};"]
-    if isinstance(value, float):
-        return [f"static const double {name} = {value!r};"]
-    kind = {"float32": "float", "float64": "double"}.get(value.dtype.name, "int")
-    shape = "".join(f"[{size}]" for size in value.shape)
-    return [f"static const {kind} {name}{shape} = {{", *table_lines(value, literal, "{}"), "};"]
+        return [f"#define {name} {value}"]  # C++20 has no arithmetic between an enum and a double.
+    start = f"static const {c_type(value)} {name}" + "".join(f"[{n}]" for n in np.shape(value))
+    if not np.ndim(value):
+        return [f"{start} = {literal(value)};"]
+    return [start + " = {", *table_lines(value, literal, "{}"), "};"]
 
 
 def literal(value: Any) -> str:
@@ -136,12 +178,14 @@ def literal(value: Any) -> str:
     return repr(float(value))
 
 
-def function(node: ast.FunctionDef) -> list[str]:
+def function(node: ast.FunctionDef, single: bool) -> str:
     arguments = ", ".join(type_of(each.annotation) + each.arg for each in node.args.args)
     comment = comment_of(node.body[0])
     body = block(node.body[bool(comment) :], {each.arg for each in node.args.args})
     heading = f"static inline {type_of(node.returns)}{node.name}({arguments})"
-    return [*(f"// {line}" for line in wrapped(comment or "")), heading, "{", *body, "}"]
+    code = "\n".join([*(f"// {line}" for line in wrapped(comment or "")), heading, "{", *body, "}"])
+    code = code.replace("Real ", "float " if single else "double ")
+    return reworded(code, SINGLE_WORDS) if single and node.decorator_list else code
 
 
 def type_of(annotation: Any) -> str:
@@ -188,7 +232,10 @@ def array_size(node: Any) -> str | None:
 
 def text(node: Any) -> str:
     """An expression or an assignment. The two languages differ only in a few words."""
-    source = ast.unparse(node)
-    for python, c in WORDS.items():
-        source = re.sub(python, c, source)
+    return reworded(ast.unparse(node), WORDS)
+
+
+def reworded(source: str, words: dict[str, str]) -> str:
+    for old, new in words.items():
+        source = re.sub(old, new, source)
     return source

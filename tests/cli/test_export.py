@@ -3,7 +3,9 @@
 import runpy
 from pathlib import Path
 
-from minisvm import SVC, save
+import numpy as np
+
+from minisvm import SVC, SVR, save
 
 
 def test_the_python_file_predicts_as_the_command_does(run):
@@ -28,9 +30,25 @@ def test_float32_counts_the_predictions_that_it_changes(run):
     save(SVC("linear", C=100, tol=1e-12).fit([[0.0], [0.6]], [0, 1]), "m")
     Path("near").write_text("0 1:0\n1 1:0.300000001\n1 1:0.6\n")
     assert "float32 changes 1 of 3 predictions" in run("export --float32 m m.c near").out
-    assert "static const float WEIGHTS" in Path("m.c").read_text("utf-8")
+    assert "static const float m_WEIGHTS" in Path("m.c").read_text("utf-8")
     run("train -s 3 targets m")
     assert "by at most" in run("export m m.c --float32 targets").out
+
+
+def test_the_report_says_what_a_device_must_hold_and_compute(run):
+    X = np.random.RandomState(0).rand(30, 3)
+    save(model := SVC().fit(X, X[:, 0] > 0.5), "m")
+    numbers = 4 * len(model.support_)  # Three entries and a weight each.
+    # Besides those, one intercept and three indices.
+    usual = f"Tables: {8 * numbers + 20} bytes on the device, or {4 * numbers + 10} on AVR"
+    assert run("export m m.c").out.splitlines()[1:] == [usual]
+    halved = run("export --float32 m m.c").out
+    assert f"Tables: {4 * numbers + 20} bytes" in halved and "arithmetic is float" in halved
+    assert "Tables" not in run("export m m.py").out
+    save(SVR("linear").fit(1.7e9 + 60 * X, X[:, 0]), "m")
+    assert "needs a double of 64 bits" in run("export m m.c").out
+    save(SVR(max_basis=20, gamma=0.01, C=1e7).fit(X, np.sin(9 * X[:, 0])), "m")
+    assert "arithmetic stays double" in run("export --float32 m m.c").out
 
 
 def test_mistakes_get_one_line(run):

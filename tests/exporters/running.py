@@ -13,7 +13,7 @@ import pytest
 
 from minisvm import export
 
-STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-O2"]
+STRICT = "-pedantic -Wall -Wextra -Werror -O2 -Wno-keyword-macro"  # Tests redefine `double`.
 
 
 def in_python(model):
@@ -22,54 +22,67 @@ def in_python(model):
         return runpy.run_path(str(path))
 
 
-def in_c(model, **options):
+def compiler(command, folder):
     if not (shutil.which("cc") and shutil.which("c++")) or sys.platform == "win32":
         pytest.skip("needs a C and a C++ compiler")
+    return subprocess.run(command.split(), cwd=folder, capture_output=True, text=True)
+
+
+def write_together(folder, models, preamble="", **options):
+    """Export each model under its name, and write all.c, which includes them all."""
+    for name, model in models.items():
+        export(model, Path(folder, f"{name}.c"), **options)
+    includes = "".join(f'#include "{name}.c"\n' for name in models)
+    Path(folder, "all.c").write_text(preamble + includes)
+
+
+def library_of(models, preamble="", flags="", **options):
+    """These models, by name, in one library. To start a compiler takes longer than a model does."""
     with tempfile.TemporaryDirectory() as folder:
-        export(model, path := Path(folder, "model.c"), **options)
-        library = path.with_suffix(".so")
+        write_together(folder, models, preamble, **options)
         for command in (
-            ["c++", "-x", "c++", *STRICT, "-fsyntax-only", path],
-            ["cc", "-std=c99", *STRICT, "-shared", "-fPIC", path, "-o", library, "-lm"],
+            f"c++ -x c++ -std=c++20 {STRICT} -fsyntax-only all.c",
+            f"cc -std=c99 {STRICT} {flags} -shared -fPIC all.c -o all.so -lm",
         ):
-            done = subprocess.run(command, capture_output=True, text=True)
+            done = compiler(command, folder)
             assert done.returncode == 0, done.stderr
-        compiled = ctypes.CDLL(str(library))
-    compiled.model_predict.restype = ctypes.c_double
-    return compiled
+        return ctypes.CDLL(str(Path(folder, "all.so")))
 
 
-def call(compiled, method, row, count):
-    x, out = (ctypes.c_double * len(row))(*row), (ctypes.c_double * count)(*[7.0] * count)
+def in_c(model, **options):
+    return library_of({"model": model}, **options)
+
+
+def call(library, method, row, count, name="model", double=ctypes.c_double):
+    x, out = np.array(row, double), np.full(count, 7, double)
+    function = getattr(library, f"{name}_{method}")
+    function.restype = double if method == "predict" else None
     if method == "predict":
-        return compiled.model_predict(x)
-    getattr(compiled, f"model_{method}")(x, out)
-    return list(out)
+        return function(x.ctypes)
+    function(x.ctypes, out.ctypes)
+    return out.tolist()
 
 
-def assert_agrees(language, model, X, like=None, tol=1e-9, **options):
-    """Every method gives on X what it does in `like`, or else in the model."""
-    like = like or model
-    exported = in_python(model) if language == "py" else in_c(model, **options)
+def assert_agrees(exported, model, X, tol=1e-9, name="model", **options):
+    """Every method gives on X what it does in the model. `exported` is Python's or a library."""
+    is_python = isinstance(exported, dict)
     for method in ("decision_function", "predict_proba", "predict"):
         regression = model.task == "regressor" and method != "predict_proba"
-        if not (regression or hasattr(like, method)):
-            assert (
-                method not in exported
-                if language == "py"
-                else not hasattr(exported, f"model_{method}")
-            )
+        exists = method in exported if is_python else hasattr(exported, f"{name}_{method}")
+        assert exists == (regression or hasattr(model, method))
+        if not exists:
             continue
-        expected = like.predict(X) if regression else getattr(like, method)(X)
-        if language == "py":
+        expected = model.predict(X) if regression else getattr(model, method)(X)
+        if is_python:
             got = np.array([exported[method](row) for row in X])
         else:
-            got = np.array([call(exported, method, row, np.size(expected[0])) for row in X])
+            count = np.size(expected[0])
+            got = np.array([call(exported, method, row, count, name, **options) for row in X])
             got = got.reshape(expected.shape)
             if method == "predict" and model.task == "classifier":
                 got = model.classes_[got.astype(int)]
         assert got.shape == expected.shape
         if method == "predict" and not regression:
-            assert got.tolist() == expected.tolist()
+            assert got.tolist() == expected.tolist(), model
         else:
-            assert np.abs(got - expected).max() <= tol * max(1, np.abs(expected).max())
+            assert np.abs(got - expected).max() <= tol * max(1, np.abs(expected).max()), model

@@ -1,6 +1,8 @@
 """Both exports predict as their model does."""
 
 import copy
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +12,11 @@ from hypothesis import strategies as st
 
 import minisvm
 from minisvm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
-from minisvm.exporters.precision import rounded
+from minisvm.cli.exporting import rounded
 from minisvm.kernels.sparse import as_sparse
 
-from .running import assert_agrees, in_python
+from .running import assert_agrees, in_python, library_of
 
-both = pytest.mark.parametrize("language", ["py", "c"])
 KINDS = [SVC, NuSVC, TwinSVC, LinearSVC, SVR, NuSVR, TwinSVR, LinearSVR, OneClassSVM]
 FIXTURES = sorted((Path(__file__).parents[1] / "formats/fixtures").glob("*.model"))
 SPECIAL = {
@@ -47,11 +48,16 @@ def rows(seed, k, d, offset=0.0):
     return X[:45], y[:45], X[45:]
 
 
-@both
-@pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=6)
-@given(data=st.data())
-def test_any_model(language, kind, data):
+def assert_all_agree(cases):
+    """Each case is a model and rows to try. They agree in Python, and in C."""
+    for model, X in cases:
+        assert_agrees(in_python(model), model, X)
+    library = library_of({f"m{i}": model for i, (model, _) in enumerate(cases)})
+    for i, (model, X) in enumerate(cases):
+        assert_agrees(library, model, X, name=f"m{i}")
+
+
+def any_model(kind, data):
     choices = {
         "kernel": ["rbf", "linear", "poly", "sigmoid"][: 3 if "Twin" in kind.__name__ else 4],
         "scale": [False, True, "robust"],
@@ -69,25 +75,29 @@ def test_any_model(language, kind, data):
         model.set_params(scale=False)
     if kind is NuSVC:  # With a small nu, classes that overlap leave no margin to find.
         model.set_params(nu=0.9)
-    assert_agrees(language, model.fit(X, y), new)
+    return model.fit(X, y), new
 
 
-@both
+@settings(max_examples=6)
+@given(data=st.data())
+def test_any_model(data):
+    assert_all_agree([any_model(kind, data) for kind in KINDS])
+
+
 @pytest.mark.parametrize("k", [2, 6])
-@pytest.mark.parametrize("name", SPECIAL)
-def test_each_way_to_predict_on_a_column_with_a_large_offset(language, name, k):
+def test_each_way_to_predict_on_a_column_with_a_large_offset(k):
     X, y, new = rows(0, k, 4, offset=1e9)
-    assert_agrees(language, SPECIAL[name].clone().fit(X, y), new)
+    assert_all_agree([(model.clone().fit(X, y), new) for model in SPECIAL.values()])
 
 
-@both
-def test_monomials_of_a_column_of_years(language):
+def test_monomials_of_a_column_of_years():
     X, y, new = rows(0, 2, 2, offset=2000)
     model = SVC("poly", degree=2, coef0=1).fit(X, y)
     assert model.fitted_.features.axes is not None
-    assert_agrees(language, model, new)
+    assert_all_agree([(model, new)])
 
 
+@cache
 def wide(offset=0.0, width=100_000):
     random = np.random.RandomState(0)
     X = random.rand(70, width) * (random.rand(70, width) < 12 / width)
@@ -96,53 +106,56 @@ def wide(offset=0.0, width=100_000):
     return as_sparse(X[:60]), y[:60], X[60:64]
 
 
-@both
-@pytest.mark.parametrize(
-    ("model", "offset"),
-    [
-        (SVC(), 0),
+def test_wide_sparse_models():
+    cases = []
+    for model, offset in [
+        (SVC(), 0.0),
         (SVC(), 1e9),
-        (SVC(scale=True), 0),
-        (OneClassSVM(scale=True), 0),
-        (SVC("poly", gamma=0.5, scale=True), 0),
-        (SVC("linear"), 0),
-        (LinearSVC(scale=True), 0),
-    ],
-    ids=repr,
-)
-def test_wide_sparse_models(language, model, offset):
-    X, y, new = wide(offset)
-    model = model.clone().fit(X, y)
-    assert not isinstance(model.fitted_.support_vectors, np.ndarray) or len(model.coef_)
-    assert_agrees(language, model, new)
+        (SVC(scale=True), 0.0),
+        (OneClassSVM(scale=True), 0.0),
+        (SVC("poly", gamma=0.5, scale=True), 0.0),
+        (SVC("linear"), 0.0),
+        (LinearSVC(scale=True), 0.0),
+    ]:
+        X, y, new = wide(offset)
+        cases.append((model.fit(X, y), new))
+        assert not isinstance(model.fitted_.support_vectors, np.ndarray) or len(model.coef_)
+    assert_all_agree(cases)
 
 
-@both
-@pytest.mark.parametrize(
-    "path", [p for p in FIXTURES if "precomputed" not in p.name], ids=lambda p: p.stem
-)
-def test_files_of_libsvm_and_of_every_format(language, path):
-    model = minisvm.load(path)
-    if path.stem.endswith("-sparse"):
-        with pytest.raises(ValueError, match=r"dense rows of at most .* has 1,000,000,000"):
-            in_python(model)
-    else:
-        assert_agrees(language, model, np.random.RandomState(0).randn(10, model.n_features_in_))
+def test_files_of_libsvm_and_of_every_format():
+    cases = []
+    for path in (path for path in FIXTURES if "precomputed" not in path.name):
+        model = minisvm.load(path)
+        if path.stem.endswith("-sparse"):
+            with pytest.raises(ValueError, match=r"dense rows of at most .* has 1,000,000,000"):
+                in_python(model)
+        else:
+            cases.append((model, np.random.RandomState(0).randn(10, model.n_features_in_)))
+    assert_all_agree(cases)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
 @pytest.mark.parametrize("width", [3, 7])
 def test_a_libsvm_model_takes_rows_of_any_width_in_python(tmp_path, kernel, width):
     minisvm.save(SVC(kernel).fit(*rows(0, 3, 4)[:2]), tmp_path / "m", libsvm=True)
-    assert_agrees("py", minisvm.load(tmp_path / "m"), np.random.RandomState(0).randn(9, width))
+    model = minisvm.load(tmp_path / "m")
+    assert_agrees(in_python(model), model, np.random.RandomState(0).randn(9, width))
 
 
-@pytest.mark.parametrize("case", ["costs", "basis", "centred", "rest", "sparse"])
-def test_float32_is_close_despite_an_offset_and_is_what_the_command_counts(case):
-    X, y, new = wide(1e9) if case == "sparse" else rows(0, 3, 4, offset=1e9)
-    model = SPECIAL.get(case, SVC()).clone().fit(X, y)
-    assert_agrees("c", model, new, tol=1e-5, float32=True)
-    counted = copy.copy(model)
-    counted.fitted_ = rounded(model.fitted_)
-    assert not np.array_equal(counted.decision_function(new), model.decision_function(new))
-    assert_agrees("c", model, new, like=counted, float32=True)
+def test_float32_is_close_despite_an_offset_and_has_the_tables_that_the_command_counts_with():
+    models, tried = {}, {}
+    for name in ("costs", "basis", "centred", "rest", "sparse"):
+        X, y, tried[name] = wide(1e9) if name == "sparse" else rows(0, 3, 4, offset=1e9)
+        models[name] = SPECIAL.get(name, SVC()).clone().fit(X, y)
+    library = library_of(models, float32=True)
+    widen = "#include <math.h>\n#include <float.h>\n#define float double\n#define expf exp\n"
+    tables_alone = library_of(models, widen, float32=True)
+    for name, model in models.items():
+        new = tried[name]
+        assert_agrees(library, model, new, tol=1e-5, name=name)
+        counted = copy.copy(model)
+        kernel = model.fitted_.kernel._replace(gamma=float(np.float32(model.fitted_.kernel.gamma)))
+        counted.fitted_ = replace(rounded(model.fitted_), kernel=kernel)
+        assert not np.array_equal(counted.decision_function(new), model.decision_function(new))
+        assert_agrees(tables_alone, counted, new, name=name)
