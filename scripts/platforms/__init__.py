@@ -1,1 +1,1 @@
-"""Running the tests on other platforms: `make platforms`."""
+"""Running the tests, and exported C, on other platforms: `make platforms`."""

@@ -1,6 +1,7 @@
 """Set up other platforms, run the tests there, and exchange models with them.
 
-This needs Linux on x86-64 with micromamba, Wine and Node.js. Other words are passed to pytest.
+This needs Linux on x86-64 with micromamba, Wine and Node.js. The microcontrollers, which only take
+exported C, need the programs that `devices.py` names. Other words are passed to pytest.
 """
 
 from __future__ import annotations
@@ -11,10 +12,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import exchange
+from . import devices, exchange
 from .setups import PLATFORMS, ready
 
-CHECKS = ("tests", "models", "busy")
+CHECKS = ("tests", "models", "busy", "exports")
+NAMES = (*PLATFORMS, *devices.DEVICES)
 MODELS = Path("build/platform-models")  # Within the project, which is all that Pyodide sees.
 
 
@@ -39,25 +41,28 @@ def models_travel(name: str, python: list[str | Path]) -> bool:
 
 
 def verdicts(name: str, options: argparse.Namespace, for_pytest: list[str]) -> dict[str, bool]:
-    python = ready(PLATFORMS[name], options.folder.resolve() / name)
-    checks = {
-        "tests": lambda: runs(python, "pytest", "-q", "-p", "no:cacheprovider", *for_pytest),
-        "models": lambda: models_travel(name, python),
-    }
-    if PLATFORMS[name].threads:
-        checks["busy"] = lambda: runs(python, f"{__package__}.busy")
+    if name in devices.DEVICES:
+        checks = {"exports": lambda: devices.exports_work(name)}
+    else:
+        python = ready(PLATFORMS[name], options.folder.resolve() / name)
+        checks = {
+            "tests": lambda: runs(python, "pytest", "-q", "-p", "no:cacheprovider", *for_pytest),
+            "models": lambda: models_travel(name, python),
+        }
+        if PLATFORMS[name].threads:
+            checks["busy"] = lambda: runs(python, f"{__package__}.busy")
     return {check: checks[check]() for check in options.check or CHECKS if check in checks}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser("python -m scripts.platforms", description=__doc__)
     add = parser.add_argument
-    add("--only", action="append", choices=PLATFORMS, help="just this platform; may be repeated")
+    add("--only", action="append", choices=NAMES, help="just this platform; may be repeated")
     add("--check", action="append", choices=CHECKS, help="just this check; may be repeated")
     add("--folder", type=Path, default="build/platforms", help="where to install (%(default)s)")
     options, for_pytest = parser.parse_known_args()
     lines, passed = [], True
-    for name in options.only or PLATFORMS:
+    for name in options.only or NAMES:
         print(f"\n=== {name}", flush=True)
         try:
             results = verdicts(name, options, for_pytest)

@@ -84,10 +84,14 @@ PLATFORMS = {
 }
 
 
+def require(tools: tuple[str, ...]) -> None:
+    if missing := [tool for tool in tools if not shutil.which(tool)]:
+        raise FileNotFoundError(f"install {' and '.join(missing)} first")
+
+
 def ready(platform: Platform, folder: Path) -> list[str | Path]:
     """The command for this platform's Python, which is installed on first use."""
-    if missing := [tool for tool in platform.tools if not shutil.which(tool)]:
-        raise FileNotFoundError(f"install {' and '.join(missing)} first")
+    require(platform.tools)
     if not (folder / "installed").exists():
         shutil.rmtree(folder, ignore_errors=True)
         platform.install(folder)
