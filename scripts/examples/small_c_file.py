@@ -36,7 +36,8 @@ def main(pictures: Path, data: Path | None) -> None:
     points = {basis: (size / 1000, 100 * score) for basis, (size, score) in results.items()}
     for basis, (size, score) in points.items():
         print(f"max_basis={basis}: {size:.1f} kB, {score:.1f}% right")
-        ax.annotate(str(basis or ""), (size, score), xytext=(4, -12), textcoords="offset points")
+        left = -8 if BUDGET - 10_000 < 1000 * size < BUDGET else 4  # Clear of the dashed line.
+        ax.annotate(str(basis or ""), (size, score), (left, -13), textcoords="offset points")
     ax.plot(*zip(*map(points.get, BASES)), "o-", color="#0072B2", label="with this max_basis")
     ax.plot(*points[None], "D", color="#D55E00", label="with every support vector")
     ax.axvline(BUDGET / 1000, color="grey", linestyle="--", label="64 kB")
