@@ -35,7 +35,7 @@ def data(draw):
     random = np.random.default_rng(draw(st.integers(0, 2**32 - 1)))
     n = 2 * draw(st.integers(5, 12))
     labels = np.resize([1.0, -1.0], n)
-    X = random.normal(size=(n, 2)) + [4, 0] + np.outer(labels, [0, 1.5])
+    X = random.normal(size=(n, 2)) + np.column_stack([np.full(n, 4), 1.5 * labels])
     if draw(st.booleans()):
         X[1], X[2] = X[0], X[0]
     targets = np.sin(X[:, 0]) + 0.3 * random.normal(size=n)

@@ -17,8 +17,6 @@ from .view import STEPS, View
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-TWO_PLANES = ("value", "distance")  # The ways of voting of a Twin SVM.
-
 
 def decision_boundary(
     model: Estimator, X: Any, y: Any = None, ax: Axes | None = None, columns: Any = None
@@ -49,7 +47,7 @@ def decision_boundary(
         view.scatter(ax, codes == k, name, **mark(k))
     view.scatter(ax, codes < 0, "another class", color="grey", marker="D")
     view.curves(ax, lead, "boundary", "black", "-")
-    if fitted.voting in TWO_PLANES and len(names) == 2:
+    if fitted.has_two_planes and len(names) == 2:
         for k, plane in enumerate(np.moveaxis(view.sweep(outputs), 2, 0)):
             view.curves(ax, [plane], f"plane of {names[k]}", COLOURS[k], "-", 2.2)
             view.curves(ax, [reach[1 - k] - 1], f"margin of {names[k]}'s plane", COLOURS[k], "--")
@@ -81,10 +79,10 @@ def class_values(model: Estimator, X: Any) -> np.ndarray:
         # Ties and probabilities can overrule the pairs, so the sign comes from the prediction.
         lead = np.abs(worst) * np.where(winners(fitted, f)[:, None] == np.arange(k), 1, -1)
         # A Twin SVM holds each class at a distance from the other class's plane.
-        reach = least(f[:, 1::2], f[:, ::2]) if fitted.voting in TWO_PLANES else worst
+        reach = least(f[:, 1::2], f[:, ::2]) if fitted.has_two_planes else worst
         return np.stack([lead, reach], axis=1)
 
-    return model.evaluate(X, against_rest if fitted.voting == "rest" else finish)
+    return model.evaluate(X, against_rest if fitted.is_one_against_rest else finish)
 
 
 def tube(model: Regressor, X: Any, y: Any, ax: Axes | None = None, columns: Any = None) -> Axes:
