@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -18,7 +19,8 @@ from ..qp.smo import smo
 from ..qp.solve import MOST_STEPS
 from .certificate import primal_point_at, snapped
 from .kernels.features import MOST_AXES
-from .matrices import NARROW, FastDense, FastFactor, FastMatrix, fast, held_whole
+from .kernels.gram import SparseFactor
+from .matrices import NARROW, FastDense, FastFactor, FastMatrix, Opaque, fast, held_whole
 from .matrices.cache import BlockCache, cache_buffer
 from .matrices.ridged import without_ridge
 from .progress import Callback
@@ -26,7 +28,7 @@ from .solvers.active_set import tuned_active_set
 from .solvers.blocks import blocks, opening, pairs_and_faces
 from .solvers.gradient import ProjectedGradient, suits
 from .solvers.low_rank import affordable_rank, with_low_rank_start
-from .solvers.newton import NewtonInSpan, newton
+from .solvers.newton import NewtonInSpan, SparseNewton, newton
 from .solvers.smo import tuned_smo
 from .solvers.streamed_newton import streamed_newton
 from .solvers.streamed_round import Streamed
@@ -77,6 +79,8 @@ class Planner:
         self.qp = replace(qp, Q=self.Q)
         self.K = without_ridge(Q)[0]
         self.columns = width(self.K)
+        inside = self.K.Q if isinstance(self.K, Opaque) else self.K
+        self.sparse = SparseNewton(inside) if isinstance(inside, SparseFactor) else None
         self.factored = self.columns <= max(n, NARROW)
         self.solver = self.choose(options.solver)
         if self.solver == "active-set":
@@ -103,6 +107,14 @@ class Planner:
             return name if name == "smo" else "blocks"
         if name != "auto":
             return name
+        has_ridge = bool(np.all(without_ridge(self.Q)[1]))
+        is_graded = self.sparse is not None and self.sparse.K.is_graded()
+        if (
+            self.sparse
+            and (has_ridge or (is_graded and self.qp.is_boxed()) or os.environ.get("PRIMAL"))
+            and (self.n > SMALL or is_graded)
+        ):
+            return "sparse"
         if self.is_wide_and_graded():
             return "newton"  # Dear as it is here, no other solver sees the small columns.
         if self.n > SMALL and suits(self.qp):
@@ -112,13 +124,13 @@ class Planner:
 
     def is_wide_and_graded(self) -> bool:
         wide = self.columns > NARROW and min(self.columns, self.n) <= MOST_AXES
-        return wide and self.Q.is_graded()
+        return wide and self.K.factor is not None and self.Q.is_graded()
 
     def most_steps(self) -> int | None:
         limit = self.options.max_iter
         if limit is None and self.solver == "smo":
             return MOST_STEPS + 100 * self.n
-        has_small_steps = self.solver not in ("newton", "gradient")
+        has_small_steps = self.solver not in ("newton", "gradient", "sparse")
         return limit * self.n if limit and self.options.counts_passes and has_small_steps else limit
 
     def matrix(self) -> FastMatrix:
@@ -132,7 +144,7 @@ class Planner:
         has no more rounding error than a product with x.
         """
         qp, anchor = self.qp, self.anchor
-        self.w = w if self.factored or self.span else None
+        self.w = w if self.factored or self.span or self.solver == "sparse" else None
         x = snapped(qp, x, is_exact=w is not None)
         if anchor is not None and anchor.w is None:
             step = x - anchor.x
@@ -154,6 +166,8 @@ class Planner:
     def plan(self, point: Point, last: Certificate, setback: bool) -> Plan:
         self.attempts += 1
         self.tol = last.tol if self.options.tol else 0.0
+        if self.solver == "sparse":
+            return Plan(cast(SparseNewton, self.sparse), self.Q, period=4, patience=4)
         if self.solver == "gradient":
             if self.gradient.budget > 0 and not setback:
                 return Plan(self.gradient, self.Q, period=4, patience=10)
@@ -240,9 +254,7 @@ class Planner:
 
 def width(K: FastMatrix) -> float:
     """The columns of its factor."""
-    if isinstance(K, Streamed):
-        return K.width
-    return K.Z.shape[1] if isinstance(K, FastFactor) else np.inf
+    return K.width if isinstance(K, FastFactor) else np.inf
 
 
 def aiming(solver: Solver, share: float = 1.0, least: float = 0.0) -> Solver:

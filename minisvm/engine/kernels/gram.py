@@ -8,8 +8,8 @@ import numpy as np
 
 from ..arrays import lazy
 from ..matrices import FastFactor, FastMatrix
-from ..matrices.packed import Packed, pack
-from ..rows.sparse import Rows, SparseRows, as_dense, squared_lengths, take_columns
+from ..matrices.packed import Packed, heavy_columns, pack
+from ..rows.sparse import Rows, SparseRows, squared_lengths
 from . import Kernel
 from .given import FunctionMatrix, on_any_rows
 from .lifting import FAR, Frame, Lifted, finish
@@ -17,8 +17,6 @@ from .tiles import Basis, Panel
 
 LARGEST_VALUE = 1e150  # The solvers multiply kernel values together.
 RARE_COST = 400  # What the sparse part adds to the multiplications in one entry.
-SAMPLE = 32  # Rows.
-MOST_ALIKE = 0.25  # Beyond this a few large columns outweigh the rest, and gradient steps crawl.
 
 
 def gram(kernel: Kernel, X: Rows) -> FastMatrix:
@@ -108,6 +106,7 @@ class SparseFactor(FastFactor):
 
     def __init__(self, Z: SparseRows) -> None:
         self.Z = Z
+        self.width = Z.shape[1]
         self.diagonal = squared_lengths(Z)
 
     def take(self, index: np.ndarray) -> FastFactor:
@@ -134,19 +133,22 @@ class SparseFactor(FastFactor):
         return self.tiled.row(i)
 
     @lazy
-    def likeness(self) -> float:
-        """The mean squared cosine between rows, in a sample."""
-        sample = self.Z[:: len(self.Z) // SAMPLE + 1]
-        A = as_dense(take_columns(sample, sample.columns_in_use()))
-        A /= np.maximum(np.linalg.norm(A, axis=1, keepdims=True), 1e-150)
-        return float(np.mean(np.square(A @ A.T - np.diag(squared_lengths(A)))))
+    def heavy(self) -> np.ndarray:
+        return heavy_columns(self.Z)
+
+    def column_squares(self) -> np.ndarray:
+        squares = np.bincount(self.Z.indices, self.Z.data**2)
+        return squares[squares > 0]
+
+    def is_graded(self) -> bool:
+        return bool(self.heavy.size)
 
     def favours_products(self) -> bool:
-        return self.likeness < MOST_ALIKE
+        return not self.is_graded()
 
     @lazy
     def packed(self) -> Packed:
-        return pack(self.Z, self.diagonal)
+        return pack(self.Z, self.heavy, self.diagonal)
 
     def rough(self) -> FastMatrix:
-        return self.packed
+        return self.packed.single

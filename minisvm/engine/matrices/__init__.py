@@ -56,12 +56,17 @@ class FastMatrix(Matrix):
         """Whether a solver does best with products Qx alone, as on the sparse rows of text."""
         return False
 
+    def column_squares(self) -> np.ndarray:
+        """The sum of squares of each column of its factor that is in use, if it has a factor."""
+        if self.factor is None:
+            return np.zeros(0)
+        squares = np.einsum("ij,ij->j", self.factor, self.factor)
+        return squares[squares > 0]
+
     def is_graded(self) -> bool:
         """Whether it has a factor whose small columns are lost in ZZ', beside its large ones."""
-        if self.factor is None:
-            return False
-        squares = np.einsum("ij,ij->j", self.factor, self.factor)
-        return bool(squares.any() and squares.max() > GRADED * np.median(squares[squares > 0]))
+        squares = self.column_squares()
+        return bool(squares.size and squares.max() > GRADED * np.median(squares))
 
     def rough(self) -> FastMatrix:
         """A faster, less precise copy. It may guide a search, but never a certificate."""
@@ -94,6 +99,7 @@ class FastFactor(FastMatrix, Factor):
     def __init__(self, Z: Any) -> None:
         super().__init__(Z)
         self.factor = Z
+        self.width: int = Z.shape[1]
 
     def take(self, index: np.ndarray) -> FastFactor:
         return FastFactor(self.Z.take(index, axis=0))
@@ -121,11 +127,14 @@ class FastFactor(FastMatrix, Factor):
         On unscaled columns Z'x is a small difference of huge terms, and has lost its digits.
         """
         w = self.combine(x)
-        if estimate is None or np.linalg.norm(estimate - w) > self.primal_error(x):
+        if estimate is None:
             return w
         used = np.flatnonzero(x != 0)
         error = relative_error(len(used)) * (np.abs(x[used]) @ abs(self.Z[used]))
-        return estimate.clip(w - error, w + error)
+        is_near = np.abs(estimate - w) <= error
+        if np.linalg.norm(estimate - w) <= self.primal_error(x):
+            return estimate.clip(w - error, w + error)
+        return np.where(is_near, estimate, w)
 
     def primal_error(self, x: np.ndarray) -> float:
         """A bound on the length of the rounding error in Z'x."""

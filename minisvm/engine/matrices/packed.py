@@ -1,22 +1,26 @@
 """XX' for sparse X, laid out so that NumPy multiplies by it at nearly the speed of a C loop.
 
 - A column with one entry only adds to the diagonal. Most columns of text are such.
+- A few columns that outweigh all the others, such as an age beside indicators, are held dense.
 - Rows go in order of length, so that the processor foresees where each one ends.
-- Entries are float32, in pieces that stay in the cache through the three passes over each.
+- Entries are in pieces that stay in the cache through the three passes over each.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import cut
+from ..arrays import cut, lazy
 from ..rows.sparse import SparseRows, ranges, squared_lengths
-from . import FastMatrix
+from . import FastFactor
 
 PIECE = 2**16  # Entries.
+MOST_HEAVY = 256  # Columns.
+HEAVY = 0.02  # Of the squares in all the smaller columns: more in one makes it heavy.
 SLAB = 4096  # Entries. The rows that they pick from many vectors stay in the cache.
 QUICK_ADD_AT = np.lib.NumpyVersion(np.__version__) >= "1.25.0"  # Before, bincount is far quicker.
 
@@ -37,16 +41,28 @@ class Piece(NamedTuple):
         return cls(rows, lengths, lengths.cumsum() - lengths, columns, data)
 
 
-class Packed(FastMatrix):
-    """Q = XX' + diag(lone), where `pieces` hold the rows of X, which has `width` columns."""
+class Packed(FastFactor):
+    """Q = ZZ' + diag(lone), where Z is the `heavy` columns and then those of the `pieces`.
 
-    def __init__(self, pieces: list[Piece], width: int, lone: np.ndarray, diagonal: np.ndarray):
+    `columns` says which of X's each is.
+    """
+
+    def __init__(
+        self,
+        heavy: np.ndarray,
+        pieces: list[Piece],
+        columns: np.ndarray,
+        lone: np.ndarray,
+        diagonal: np.ndarray,
+    ) -> None:
+        self.heavy = heavy
         self.pieces = pieces
-        self.width = width
+        self.columns = columns
+        self.width = len(columns)
         self.lone = lone
         self.diagonal = diagonal
 
-    def take(self, index: np.ndarray) -> FastMatrix:
+    def take(self, index: np.ndarray) -> Packed:
         """No variable may come twice."""
         place = np.full(len(self.lone), -1)
         place[index] = np.arange(len(index))
@@ -57,15 +73,26 @@ class Packed(FastMatrix):
             entries = kept.repeat(piece.lengths)
             columns, data = piece.columns[entries], piece.data[entries]
             pieces.append(Piece.of(rows[kept], piece.lengths[kept], columns, data))
-        return Packed(pieces, self.width, self.lone[index], self.diagonal[index])
+        heavy = self.heavy.take(index, axis=0)
+        return Packed(heavy, pieces, self.columns, self.lone[index], self.diagonal[index])
+
+    def mapped(self, function: Callable[[np.ndarray], np.ndarray]) -> Packed:
+        """With this function of the sparse entries in their place."""
+        pieces = [piece._replace(data=function(piece.data)) for piece in self.pieces]
+        return Packed(self.heavy, pieces, self.columns, function(self.lone), self.diagonal)
+
+    @lazy
+    def single(self) -> Packed:
+        return self.mapped(lambda data: data.astype(np.float32))
 
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
         every = np.arange(len(self.lone))
         return np.array([self @ (every == i) for i in every[index]])
 
-    def __matmul__(self, x: np.ndarray) -> np.ndarray:
-        x = x.astype(np.float32, copy=False)
-        w = np.zeros(self.width, np.float32)
+    def combine_sparse(self, x: np.ndarray) -> np.ndarray:
+        """Z'x, with 0 for the heavy columns."""
+        w = np.zeros(self.width, self.lone.dtype)
+        x = x.astype(w.dtype, copy=False)
         for piece in self.pieces:
             terms = x.take(piece.rows).repeat(piece.lengths)
             terms *= piece.data
@@ -73,40 +100,76 @@ class Packed(FastMatrix):
                 np.add.at(w, piece.columns, terms)
             else:
                 w += np.bincount(piece.columns, terms, self.width)
-        product = np.zeros(len(x), np.float32)
+        return w
+
+    def times_sparse(self, w: np.ndarray) -> np.ndarray:
+        """Zw, without the heavy columns."""
+        product = np.zeros_like(self.lone)
         for piece in self.pieces:
             terms = w.take(piece.columns, mode="wrap")  # The mode that checks least.
             terms *= piece.data
             product[piece.rows] = np.add.reduceat(terms, piece.starts)
+        return product
+
+    def combine(self, x: np.ndarray) -> np.ndarray:
+        w = self.combine_sparse(x)
+        w[: self.heavy.shape[1]] = x @ self.heavy
+        return w
+
+    def times(self, w: np.ndarray) -> np.ndarray:
+        product = self.times_sparse(w)
+        if self.heavy.size:
+            product += self.heavy @ w[: self.heavy.shape[1]]
+        return product
+
+    def primal(self, x: np.ndarray, estimate: np.ndarray | None = None) -> np.ndarray:
+        w, m = self.combine(x), self.heavy.shape[1]
+        if estimate is not None and m:
+            w[:m] = FastFactor(self.heavy).primal(x, estimate[:m])
+        return w
+
+    def __matmul__(self, x: np.ndarray) -> np.ndarray:
+        product = self.times(self.combine(x))
         product += self.lone * x
         return product
 
 
-def pack(X: SparseRows, diagonal: np.ndarray) -> Packed:
-    """Its columns are numbered from the rarest on, which keeps the busy part of w together."""
-    counts = np.bincount(X.indices)
-    is_shared = counts > 1
-    shared = np.flatnonzero(is_shared)
-    number = np.zeros(len(counts), np.intp)
-    number[shared[np.argsort(counts[shared])]] = np.arange(len(shared))
+def heavy_columns(X: SparseRows) -> np.ndarray:
+    """The few largest columns, if they hold most of the sum of squares; or else none."""
+    squares = np.bincount(X.indices, X.data**2, X.shape[1])
+    most = min(MOST_HEAVY, 10 * len(X.data) // len(X) + 10, len(squares))
+    largest = np.argpartition(-squares, most - 1)[:most]
+    largest = largest[np.argsort(-squares[largest])]
+    smaller = np.delete(squares, largest).sum() + squares[largest][::-1].cumsum()[::-1]
+    count = np.flatnonzero(squares[largest] > HEAVY * smaller).max(initial=-1) + 1
+    return np.sort(largest[: count if 2 * squares[largest[:count]].sum() > smaller[0] else 0])
 
-    kept = is_shared.take(X.indices)
-    single = X.where(~kept)
-    lone = squared_lengths(single).astype(np.float32)
-    lengths = np.diff(X.indptr - single.indptr)
 
-    order = np.argsort(lengths)
+def pack(X: SparseRows, heavy: np.ndarray, diagonal: np.ndarray) -> Packed:
+    """The sparse columns are numbered from the rarest on, which keeps the busy part of w together."""
+    dense = np.zeros((len(X), 0))
+    if heavy.size:
+        part, X = X.split(heavy)
+        dense = part.toarray()
+    counts = np.bincount(X.indices, minlength=X.shape[1])
+    shared = np.flatnonzero(counts > 1)
+    shared = shared[np.argsort(counts[shared].astype(np.min_scalar_type(len(X))), kind="stable")]
+    number = np.full(len(counts), -1)
+    number[shared] = len(heavy) + np.arange(len(shared))
+    X = replace(X, indices=number.take(X.indices))
+    is_lone = X.indices < 0
+    lone = squared_lengths(X.where(is_lone))
+    X = X.where(~is_lone)
+
+    lengths = np.diff(X.indptr)
+    order = np.argsort(lengths.astype(np.min_scalar_type(lengths.max())), kind="stable")
     order = order[lengths[order] > 0]
     cuts = np.flatnonzero(np.diff(lengths[order].cumsum() // PIECE)) + 1
     pieces = []
     for rows in np.split(order, cuts):
         entries = ranges(X.indptr[rows], X.indptr[rows + 1])
-        entries = entries[kept.take(entries)]
-        columns = number.take(X.indices.take(entries))
-        pieces.append(
-            Piece.of(rows, lengths[rows], columns, X.data.take(entries).astype(np.float32))
-        )
-    return Packed(pieces, len(shared), lone, diagonal)
+        pieces.append(Piece.of(rows, lengths[rows], X.indices.take(entries), X.data.take(entries)))
+    return Packed(dense, pieces, np.append(heavy, shared), lone, diagonal)
 
 
 class Slab(NamedTuple):

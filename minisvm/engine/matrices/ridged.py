@@ -18,7 +18,6 @@ class Ridged(FastFactor):
         self.ridge = self.least_curvature = ridge
         self.root = np.sqrt(ridge)
         self.diagonal = K.diagonal + ridge
-        self.columns = K.Z.shape[1]
 
     def take(self, index: np.ndarray) -> FastFactor:
         return Ridged(self.K.take(index), self.ridge[index])
@@ -38,15 +37,15 @@ class Ridged(FastFactor):
         return np.append(self.K.combine(x), self.root * x)
 
     def times(self, w: np.ndarray) -> np.ndarray:
-        return self.K.times(w[: self.columns]) + self.root * w[self.columns :]
+        return self.K.times(w[: self.K.width]) + self.root * w[self.K.width :]
 
     def primal(self, x: np.ndarray, estimate: np.ndarray | None = None) -> np.ndarray:
-        w = self.K.primal(x, None if estimate is None else estimate[: self.columns])
+        w = self.K.primal(x, None if estimate is None else estimate[: self.K.width])
         return np.append(w, self.root * x)
 
     def times_error(self, w: np.ndarray) -> np.ndarray:
-        own = 4 * EPS * self.root * np.abs(w[self.columns :])
-        return self.K.times_error(w[: self.columns]) + own
+        own = 4 * EPS * self.root * np.abs(w[self.K.width :])
+        return self.K.times_error(w[: self.K.width]) + own
 
     def is_graded(self) -> bool:
         return self.K.is_graded()

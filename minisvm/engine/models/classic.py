@@ -68,10 +68,8 @@ def least_nu(K: FastMatrix, y: np.ndarray, weight: np.ndarray, solve: Solve) -> 
 
 def finest_square(K: FastMatrix) -> float:
     """The size of K; of its smallest column's share, where columns can be told apart."""
-    if K.factor is None:
-        return float(np.abs(K.diagonal).mean())
-    squares = np.einsum("ij,ij->j", K.factor, K.factor) / len(K.factor)
-    return float(squares[squares > 0].min(initial=squares.max()))
+    squares = K.column_squares()
+    return float(squares.min() / len(K.diagonal) if squares.size else np.abs(K.diagonal).mean())
 
 
 def train_one_class(K: FastMatrix, weight: np.ndarray, nu: float, solve: Solve) -> Machine:

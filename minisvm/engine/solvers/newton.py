@@ -25,12 +25,17 @@ from ...qp.certificate import group_multipliers, kkt_violation
 from ...qp.problem import Point, Problem, Steps, Unbounded
 from ...qp.rays import is_ray
 from ..certificate import PrimalPoint, primal_point_at, snapped
+from ..kernels.gram import SparseFactor
 from ..matrices import FastFactor
-from ..matrices.ridged import factor_and_ridge, plus_ridge, primal_point, without_ridge
-from .newton_step import EVERY, Hessian, line_search, rows_in_play, sampled_problem
+from ..matrices.packed import Packed
+from ..matrices.ridged import Ridged, factor_and_ridge, plus_ridge, primal_point, without_ridge
+from .newton_step import EVERY, Hessian, SparseHessian, line_search, rows_in_play, sampled_problem
 
 MOST_STEPS = 60  # Newton steps in a round.
 NO_PULL = 1e6  # sigma times a ridge, at which the pull back to x_old hardly counts beside it.
+ENOUGH = 1.0
+TOP = 1e10
+FALL = 3
 STIFFEST = 1e14  # sigma times Q at the start. Beyond it, a first step overshoots by all its digits.
 
 
@@ -38,7 +43,7 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
     """One step is one proximal round. It leaves its w in the point, and grad as Zw + p."""
     qp = point.qp
     K, ridge = factor_and_ridge(qp.Q)
-    d = K.Z.shape[1]
+    d = K.width
     Zx, b, cold = K.combine(point.x), group_multipliers(point), w is None
     w = Zx if w is None else w[:d]
     natural = NO_PULL / float(np.min(ridge)) if np.all(ridge) else natural_sigma(qp, qp.p)
@@ -53,7 +58,7 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
     while True:
         index, part = rows_in_play(point, reduced, 3 * drift)
         residual = np.append(w - Zx, qp.totals - qp.sums(point.x))
-        x, shift, steps = proximal_round(part, reduced[index], residual, sigma)
+        x, shift, steps = proximal_round(part, reduced[index], residual, sigma, tol)
         w, b = w + shift[:d], b + shift[d:]
         finished = steps < MOST_STEPS  # The x of an unfinished round is worthless.
         if finished and not bounded and is_endless(part.qp, reduced[index], x - part.x):
@@ -75,8 +80,14 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
         before, reduced = reduced, grad + qp.spread(b)
         drift = np.abs(reduced - before).mean()
         # A larger sigma needs fewer rounds but more steps in each, so let the steps set the pace.
+        if isinstance(K, Packed) and (
+            violation < last_violation / FALL < np.inf or violation < tol / 4
+        ):
+            continue
         sigma *= 8 if steps <= 3 else 4 if steps <= 15 else 2 if steps < MOST_STEPS else 1 / 16
-        sigma = min(sigma, 1e10 * natural_sigma(qp, reduced))  # More only magnifies rounding error.
+        sigma = min(
+            sigma, 1e10 * natural_sigma(qp, reduced), TOP * natural
+        )  # More only magnifies rounding error.
 
 
 def first_sigma(qp: Problem, natural: float) -> float:
@@ -107,7 +118,7 @@ def is_endless(qp: Problem, reduced: np.ndarray, d: np.ndarray) -> bool:
 
 
 def proximal_round(
-    point: Point, reduced: np.ndarray, residual: np.ndarray, sigma: float
+    point: Point, reduced: np.ndarray, residual: np.ndarray, sigma: float, tol: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """Newton steps, until what is left is small beside what the round has done.
 
@@ -115,18 +126,24 @@ def proximal_round(
     """
     qp = point.qp
     K, ridge = factor_and_ridge(qp.Q)
-    d = K.Z.shape[1]
+    d = K.width
     own_sigma = sigma / (1 + sigma * ridge)
-    hessian = Hessian(K, qp.groups, own_sigma)
+    hessian = (SparseHessian if isinstance(K, Packed) else Hessian)(K, qp.groups, own_sigma)  # type: ignore[arg-type]
     noise = 1e-24 * sigma / own_sigma
     unclipped, shift, steps = point.x - own_sigma * reduced, np.zeros(len(residual)), 0
     x, before = unclipped.clip(qp.lower, qp.upper), point.x
     while (steps := steps + 1) < MOST_STEPS:
         residual = residual - np.append(K.combine(x - before), qp.sums(x - before))
-        step = -np.linalg.solve(hessian.at(x == unclipped), residual)
+        # An inexact step is dear, and needless if the residual can move no gradient by much.
+        excess = (
+            np.ptp(K.times_sparse(residual[:d])) / tol if tol and isinstance(K, Packed) else np.inf
+        )
+        if excess < ENOUGH and steps > 1:
+            break
+        step, change = hessian.step(x == unclipped, residual)
         slope = float(residual @ step)
         # `unclipped` is updated, not recomputed: sigma would magnify the rounding error in Zw.
-        change = -own_sigma * (K.times(step[:d]) + qp.spread(step[d:]))
+        change = -own_sigma * (change + qp.spread(step[d:]))
         t = line_search(qp, unclipped, x, change, slope, float(step[:d] @ step[:d]), own_sigma)
         shift, unclipped = shift + t * step, unclipped + t * change
         x, before = unclipped.clip(qp.lower, qp.upper), x
@@ -159,4 +176,24 @@ class NewtonInSpan:
             if inner.w is not None:
                 self.w = inner.w[: self.axes.shape[1]]
                 point.w = primal_point(point.qp.Q, self.axes @ self.w, point.x)
+            yield inner
+
+
+class SparseNewton:
+    """Newton on sparse rows, with the columns of one entry as a ridge. It keeps its w."""
+
+    def __init__(self, K: SparseFactor) -> None:
+        self.K = K
+        self.w: np.ndarray | None = None
+
+    def __call__(self, point: Point, tol: float) -> Steps:
+        K = self.K.packed
+        Q = Ridged(K, without_ridge(point.qp.Q)[1] + K.lone)
+        inner = PrimalPoint(replace(point.qp, Q=Q), point.x, point.grad)
+        for _ in newton(inner, tol, self.w):
+            if inner.w is not None:
+                self.w = inner.w[: K.width]
+                w = np.zeros(self.K.width)  # Only on heavy columns can it be better than Z'x.
+                w[K.columns] = self.w
+                point.w = primal_point(point.qp.Q, w, point.x)
             yield inner

@@ -7,15 +7,22 @@ clipped by a wide margin stay clipped. A wrong guess is safe: the next round loo
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ...qp.problem import Point, Problem
 from ..matrices import FastFactor
+from ..matrices.packed import Packed
 from ..matrices.ridged import Ridged, factor_and_ridge
 from ..threads import by_strips
 
+WORTH_A_COPY = 0.8  # Leave the clipped rows out if at most this share is free.
+LEFT = 0.15  # Of the residual: what conjugate gradients may leave, for the next step to mend.
+MOST_PRODUCTS = 100  # In one step.
+CAP = 30
+SOFTENING = 5  # Most eigenvalues of a wide H are 1, and its whole diagonal would scatter them.
 EVERY = 8  # The sample is one row in so many.
 
 
@@ -38,19 +45,24 @@ class Hessian:
             self.scatter += self.scatter_of(free & ~self.free) - self.scatter_of(self.free & ~free)
         else:
             self.scatter = self.scatter_of(free)
-        self.free, d, H = free, self.K.Z.shape[1], self.sigma * self.scatter
+        self.free, d, H = free, self.K.width, self.sigma * self.scatter
         # A group with no free row has no curvature. A little gives a long step for the line search.
         base = np.append(np.ones(d), 1e-6 * self.sigma * (H.diagonal()[d:] == 0))
         np.fill_diagonal(H, np.abs(H.diagonal()) * (1 + 1e-13) + base)
         return H
 
+    def step(self, free: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The change in (w, b), and that in Zw."""
+        step = -np.linalg.solve(self.at(free), residual)
+        return step, self.K.times(step[: self.K.width])
+
     def scatter_of(self, mask: np.ndarray) -> np.ndarray:
-        rows, d = np.flatnonzero(mask), self.K.Z.shape[1]
+        rows, d = np.flatnonzero(mask), self.K.width
         return by_strips(lambda strip: self.product(rows[strip]), sum, len(rows), d * (d // 8 + 4))
 
     def product(self, index: np.ndarray) -> np.ndarray:
         """A'A on these rows, a few at a time to save memory."""
-        d = self.K.Z.shape[1]
+        d = self.K.width
         scatter = np.zeros((d + len(self.groups),) * 2)
         for start in range(0, len(index), 2048):
             rows = index[start : start + 2048]
@@ -62,6 +74,67 @@ class Hessian:
                 A *= self.root[rows, None]
             scatter += A.T @ A
         return scatter
+
+
+class SparseHessian:
+    """For very many columns. The heavy ones and b are solved for exactly, as functions of the rest.
+
+    That leaves a system that hardly notices their scale, for conjugate gradients in float32.
+    """
+
+    def __init__(self, K: Packed, groups: list[slice], sigma: np.ndarray | float) -> None:
+        self.K = K
+        self.sigma = sigma + np.zeros(len(K.diagonal))
+        self.exact = Hessian(FastFactor(K.heavy), groups, sigma)
+        rows = np.arange(len(K.diagonal))
+        members = [(group.start <= rows) & (rows < group.stop) for group in groups]
+        self.A = np.vstack([K.heavy.T, *members])
+
+    def step(self, free: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        m, d = self.K.heavy.shape[1], self.K.width
+        S, A, sigma = self.K.single, self.A, self.sigma * free
+        if free.mean() < WORTH_A_COPY:
+            rows = np.flatnonzero(free)
+            S, A, sigma = S.take(rows), A.take(rows, axis=1), sigma[rows]
+        H = self.exact.at(free)
+        inverse = np.linalg.inv(H)
+        exact_residual = np.append(residual[:m], residual[d:])
+
+        def times(p: np.ndarray) -> np.ndarray:
+            pull = sigma * S.times_sparse(p)
+            return p + S.combine_sparse(pull - sigma * (inverse @ (A @ pull) @ A))
+
+        goal = S.combine_sparse(sigma * (inverse @ exact_residual @ A)) - residual[:d]
+        goal[:m] = 0
+        softened = sigma / (SOFTENING * max(1, sigma.max(initial=0) / CAP))
+        step = conjugate_gradients(times, goal, 1 + S.mapped(np.square).combine_sparse(softened))
+        # In float64 and on all rows, since a heavy column would magnify any error.
+        change = self.K.times_sparse(step)
+        exact_step = -np.linalg.solve(H, exact_residual + self.A @ (self.sigma * free * change))
+        step[:m] = exact_step[:m]
+        return np.append(step, exact_step[m:]), change + self.K.heavy @ step[:m]
+
+
+def conjugate_gradients(
+    times: Callable[[np.ndarray], np.ndarray], goal: np.ndarray, diagonal: np.ndarray
+) -> np.ndarray:
+    """A rough v with times(v) = goal, found in float32, for a matrix like this diagonal."""
+    unit = float(np.abs(goal).max(initial=0)) or 1.0  # So that float32 has the range.
+    r = (goal / unit).astype(np.float32)
+    v = np.zeros_like(r)
+    p = r / diagonal
+    size = first = r @ p
+    for _ in range(MOST_PRODUCTS):
+        if not size > LEFT**2 * first:
+            break
+        product = times(p)
+        t = size / (p @ product)
+        v += t * p
+        r -= t * product
+        z = r / diagonal
+        last, size = size, r @ z
+        p = z + size / last * p
+    return unit * v.astype(float)
 
 
 def line_search(

@@ -34,7 +34,6 @@ class Streamed(FastFactor):
     """A Z too large to hold. `times` and `combine` are each a pass; rows of Z cost far more."""
 
     is_view = True
-    width: int  # Columns of Z.
 
     @abstractmethod
     def held(self, index: np.ndarray) -> FastFactor:
