@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -26,7 +25,7 @@ from .matrices.ridged import without_ridge
 from .progress import Callback
 from .solvers.active_set import tuned_active_set
 from .solvers.blocks import blocks, opening, pairs_and_faces
-from .solvers.gradient import ProjectedGradient, suits
+from .solvers.gradient import RANGE, ProjectedGradient, suits
 from .solvers.low_rank import affordable_rank, with_low_rank_start
 from .solvers.newton import NewtonInSpan, SparseNewton, newton
 from .solvers.smo import tuned_smo
@@ -38,6 +37,7 @@ SMALL = 500  # Variables, up to which Q is computed whole.
 MOST_DENSE = 20_000  # Variables that a solver with dense matrices will take.
 SMO_PERIOD = 1000  # Steps between two looks at the progress, and two chances to shrink.
 COSTLY = 280  # A cheaper entry is computed again faster than it is fetched from a cache.
+FREQUENT = 30  # Rows' worth of squares in a column, from which Newton is best for a squared loss.
 HARMLESS = 0.01  # Of tol: a bound on rounding error that is no reason for more care.
 # Gradient steps give way when they have cost about what the other solver would:
 STEPS_A_ROW = 1.5  # blocks,
@@ -107,13 +107,7 @@ class Planner:
             return name if name == "smo" else "blocks"
         if name != "auto":
             return name
-        has_ridge = bool(np.all(without_ridge(self.Q)[1]))
-        is_graded = self.sparse is not None and self.sparse.K.is_graded()
-        if (
-            self.sparse
-            and (has_ridge or (is_graded and self.qp.is_boxed()) or os.environ.get("PRIMAL"))
-            and (self.n > SMALL or is_graded)
-        ):
+        if self.suits_sparse_newton():
             return "sparse"
         if self.is_wide_and_graded():
             return "newton"  # Dear as it is here, no other solver sees the small columns.
@@ -121,6 +115,18 @@ class Planner:
             return "gradient"
         few_sparse_rows = self.K.factor is None and self.n <= SMALL
         return "newton" if self.columns <= NARROW and not few_sparse_rows else "blocks"
+
+    def suits_sparse_newton(self) -> bool:
+        """Gradient steps are the quicker, unless a column is large beside the rows."""
+        has_ridge = bool(np.all(without_ridge(self.Q)[1]))
+        if self.sparse is None or not (has_ridge or self.qp.is_boxed()):
+            return False
+        K = self.sparse.K
+        light = np.delete(K.squares, K.heavy).sum() / self.n
+        if not 1 / RANGE < light < RANGE:
+            return False
+        has_frequent_column = K.squares.max() > FREQUENT * light and self.n > SMALL
+        return K.is_graded() or (has_ridge and has_frequent_column)
 
     def is_wide_and_graded(self) -> bool:
         wide = self.columns > NARROW and min(self.columns, self.n) <= MOST_AXES
@@ -166,11 +172,11 @@ class Planner:
     def plan(self, point: Point, last: Certificate, setback: bool) -> Plan:
         self.attempts += 1
         self.tol = last.tol if self.options.tol else 0.0
-        if self.solver == "sparse":
-            return Plan(cast(SparseNewton, self.sparse), self.Q, period=4, patience=4)
-        if self.solver == "gradient":
-            if self.gradient.budget > 0 and not setback:
-                return Plan(self.gradient, self.Q, period=4, patience=10)
+        if self.solver == "sparse" and self.sparse and not setback:
+            return Plan(self.sparse, self.Q, period=4, patience=4)
+        if self.solver == "gradient" and self.gradient.budget > 0 and not setback:
+            return Plan(self.gradient, self.Q, period=4, patience=10)
+        if self.solver in ("sparse", "gradient"):
             self.solver = "newton" if self.columns <= NARROW else "blocks"
             setback = False
         self.setbacks += setback

@@ -18,7 +18,6 @@ from .basis_rows import choose_rows
 from .training import Coefficients, Parameters, Support, TrainingSet
 
 MOST_BASIS = 5000  # Rows. Each Newton step is cubic in their number.
-SHARED = 2**23  # Numbers in a factor, up to which all the pairs of classes share one copy.
 
 
 class ReducedSet(TrainingSet):
@@ -37,9 +36,12 @@ class ReducedSet(TrainingSet):
         self.factor: FastFactor = StreamedFactor(self.span, K, np.arange(n))
         width = len(self.span.rows)
         many = data.classes is not None and len(data.classes) > 2
-        if model.solver not in ("auto", "newton"):
+        needs_all = model.solver not in ("auto", "newton")
+        if needs_all:
             check_held_size(model, n * width)
-        if model.solver not in ("auto", "newton") or (many and n * width <= SHARED):
+        # Keep features that are no larger than the rows, or fit the cache and serve many pairs.
+        fits_cache = 8 * n * width <= model.cache_size * 2**20
+        if needs_all or width <= K.lifted.rows.shape[1] or (many and fits_cache):
             self.factor = self.factor.held(np.arange(n))
 
     def gram(self, rows: np.ndarray | None = None) -> FastMatrix:

@@ -133,12 +133,15 @@ class SparseFactor(FastFactor):
         return self.tiled.row(i)
 
     @lazy
+    def squares(self) -> np.ndarray:
+        return np.bincount(self.Z.indices, self.Z.data**2, self.width)
+
+    @lazy
     def heavy(self) -> np.ndarray:
-        return heavy_columns(self.Z)
+        return heavy_columns(self.Z, self.squares)
 
     def column_squares(self) -> np.ndarray:
-        squares = np.bincount(self.Z.indices, self.Z.data**2)
-        return squares[squares > 0]
+        return self.squares[self.squares > 0]
 
     def is_graded(self) -> bool:
         return bool(self.heavy.size)

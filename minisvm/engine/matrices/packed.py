@@ -134,9 +134,8 @@ class Packed(FastFactor):
         return product
 
 
-def heavy_columns(X: SparseRows) -> np.ndarray:
+def heavy_columns(X: SparseRows, squares: np.ndarray) -> np.ndarray:
     """The few largest columns, if they hold most of the sum of squares; or else none."""
-    squares = np.bincount(X.indices, X.data**2, X.shape[1])
     most = min(MOST_HEAVY, 10 * len(X.data) // len(X) + 10, len(squares))
     largest = np.argpartition(-squares, most - 1)[:most]
     largest = largest[np.argsort(-squares[largest])]
@@ -146,7 +145,7 @@ def heavy_columns(X: SparseRows) -> np.ndarray:
 
 
 def pack(X: SparseRows, heavy: np.ndarray, diagonal: np.ndarray) -> Packed:
-    """The sparse columns are numbered from the rarest on, which keeps the busy part of w together."""
+    """Sparse columns are numbered from the rarest on, which keeps the busy part of w together."""
     dense = np.zeros((len(X), 0))
     if heavy.size:
         part, X = X.split(heavy)

@@ -163,7 +163,9 @@ def take_rows(X: Rows, rows: np.ndarray) -> Rows:
 
 
 def take_columns(X: Rows, columns: np.ndarray) -> Rows:
-    return X.split(columns)[0] if isinstance(X, SparseRows) else X[:, columns]
+    if not isinstance(X, SparseRows):
+        return X[:, columns]
+    return X if len(columns) == X.shape[1] else X.split(columns)[0]
 
 
 def with_width(X: Rows, d: int) -> tuple[Rows, np.ndarray]:

@@ -18,6 +18,7 @@ Reference: Li, Sun and Toh, SIAM Journal on Optimization 28 (2018), 433-458.
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -33,9 +34,6 @@ from .newton_step import EVERY, Hessian, SparseHessian, line_search, rows_in_pla
 
 MOST_STEPS = 60  # Newton steps in a round.
 NO_PULL = 1e6  # sigma times a ridge, at which the pull back to x_old hardly counts beside it.
-ENOUGH = 1.0
-TOP = 1e10
-FALL = 3
 STIFFEST = 1e14  # sigma times Q at the start. Beyond it, a first step overshoots by all its digits.
 
 
@@ -80,14 +78,11 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
         before, reduced = reduced, grad + qp.spread(b)
         drift = np.abs(reduced - before).mean()
         # A larger sigma needs fewer rounds but more steps in each, so let the steps set the pace.
-        if isinstance(K, Packed) and (
-            violation < last_violation / FALL < np.inf or violation < tol / 4
-        ):
-            continue
+        is_quick = 3 * violation < last_violation < np.inf or violation < tol / 4
+        if is_quick and isinstance(K, Packed):
+            continue  # Conjugate gradients slow down as sigma grows.
         sigma *= 8 if steps <= 3 else 4 if steps <= 15 else 2 if steps < MOST_STEPS else 1 / 16
-        sigma = min(
-            sigma, 1e10 * natural_sigma(qp, reduced), TOP * natural
-        )  # More only magnifies rounding error.
+        sigma = min(sigma, 1e10 * natural_sigma(qp, reduced))  # More only magnifies rounding error.
 
 
 def first_sigma(qp: Problem, natural: float) -> float:
@@ -128,17 +123,15 @@ def proximal_round(
     K, ridge = factor_and_ridge(qp.Q)
     d = K.width
     own_sigma = sigma / (1 + sigma * ridge)
-    hessian = (SparseHessian if isinstance(K, Packed) else Hessian)(K, qp.groups, own_sigma)  # type: ignore[arg-type]
+    kind: Any = SparseHessian if isinstance(K, Packed) else Hessian
+    hessian = kind(K, qp.groups, own_sigma)
     noise = 1e-24 * sigma / own_sigma
     unclipped, shift, steps = point.x - own_sigma * reduced, np.zeros(len(residual)), 0
     x, before = unclipped.clip(qp.lower, qp.upper), point.x
     while (steps := steps + 1) < MOST_STEPS:
         residual = residual - np.append(K.combine(x - before), qp.sums(x - before))
-        # An inexact step is dear, and needless if the residual can move no gradient by much.
-        excess = (
-            np.ptp(K.times_sparse(residual[:d])) / tol if tol and isinstance(K, Packed) else np.inf
-        )
-        if excess < ENOUGH and steps > 1:
+        # An inexact step is dear, and needless once the residual can move no gradient by tol.
+        if isinstance(K, Packed) and steps > 1 and np.ptp(K.times_sparse(residual[:d])) < tol:
             break
         step, change = hessian.step(x == unclipped, residual)
         slope = float(residual @ step)

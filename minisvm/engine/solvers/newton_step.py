@@ -16,13 +16,14 @@ from ...qp.problem import Point, Problem
 from ..matrices import FastFactor
 from ..matrices.packed import Packed
 from ..matrices.ridged import Ridged, factor_and_ridge
+from ..rows.sparse import squared_lengths
 from ..threads import by_strips
 
 WORTH_A_COPY = 0.8  # Leave the clipped rows out if at most this share is free.
 LEFT = 0.15  # Of the residual: what conjugate gradients may leave, for the next step to mend.
 MOST_PRODUCTS = 100  # In one step.
-CAP = 30
 SOFTENING = 5  # Most eigenvalues of a wide H are 1, and its whole diagonal would scatter them.
+STIFF = 30  # Beyond this sigma times a row's squares, the diagonal grows no further.
 EVERY = 8  # The sample is one row in so many.
 
 
@@ -88,6 +89,8 @@ class SparseHessian:
         self.exact = Hessian(FastFactor(K.heavy), groups, sigma)
         rows = np.arange(len(K.diagonal))
         members = [(group.start <= rows) & (rows < group.stop) for group in groups]
+        light = K.diagonal - squared_lengths(K.heavy)
+        self.row_size = float(np.median(light[:: len(light) // 100 + 1]))
         self.A = np.vstack([K.heavy.T, *members])
 
     def step(self, free: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -106,7 +109,8 @@ class SparseHessian:
 
         goal = S.combine_sparse(sigma * (inverse @ exact_residual @ A)) - residual[:d]
         goal[:m] = 0
-        softened = sigma / (SOFTENING * max(1, sigma.max(initial=0) / CAP))
+        stiffness = sigma.max(initial=0) * self.row_size
+        softened = sigma / (SOFTENING * max(1, stiffness / STIFF))
         step = conjugate_gradients(times, goal, 1 + S.mapped(np.square).combine_sparse(softened))
         # In float64 and on all rows, since a heavy column would magnify any error.
         change = self.K.times_sparse(step)
