@@ -15,9 +15,9 @@ import numpy as np
 
 from ..estimators import OneClassSVM
 from ..estimators.checks import check_targets
+from ..formats.encoding import table_of
 from ..formats.text import Dataset
 from ..selection import GridSearch, cross_validate, default_grid, grid_search
-from ..selection.encoding import table_of
 from ..selection.grids import in_target_units
 from ..selection.sample import Sample
 from ..selection.scoring import SCORES

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import selection
 from ..formats.columns import Header
+from ..formats.encoding import table_of
 from ..formats.text import Dataset
-from ..selection.encoding import table_of
 from ..selection.scoring import SCORES
 from .classes import decide_task
 from .models import adapt, as_flags, finish, given, summary, unfitted

@@ -48,7 +48,7 @@ def category(cell: str) -> str:
 
 
 def encode_row(cells: list[str], encoding: list[dict]) -> list[float]:
-    """One row of X from its features' cells. `selection.encoding` does the same for a table."""
+    """One row of X from its features' cells. `encoding.py` does the same for a table."""
     row: list[float] = []
     for cell, column in zip(cells, encoding):
         if column["kind"] == "category":

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ..selection.encoding import suffixes
+from .encoding import suffixes
 from .text import Layout, folded, number, shown
 
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from ..estimators.sklearn_hooks import warn
 from ..kernels.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
-from ..selection.encoding import check_encoding
 from .columns import Options
+from .encoding import check_encoding
 from .libsvm_data import is_libsvm, read_libsvm
 from .table import read_table
 from .text import Dataset, FilePath, Layout, as_text, blocks_of, reading

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..kernels.sparse import Rows
-from ..selection.encoding import Column, Table, category_places, encoded_rows, suffixes
 from .columns import Header, Options
 from .decimals import NumberReader
+from .encoding import Column, Table, category_places, encoded_rows, suffixes
 from .kinds import ADVICE, ColumnReader, counts_rows
 from .table_rows import Row
 from .text import Layout, shown

@@ -12,9 +12,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..selection.encoding import Column
 from .cells import category, count_days, date_parts, is_gap
 from .decimals import NumberReader
+from .encoding import Column
 from .text import number, shown
 
 LOOKED_AT = 1000  # The cells that decide a column's kind, spread evenly over it.

@@ -20,9 +20,9 @@ from ..estimators.classifier import Classifier
 from ..estimators.folds import take
 from ..estimators.regressors import Regressor
 from ..estimators.scaling import Scaling
+from ..formats.encoding import Table, table_of
 from ..kernels.rows import as_rows
 from ..kernels.sparse import Rows, SparseRows
-from .encoding import Table, table_of
 from .splits import Split, given_splits, group_numbers, seeded_folds
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from ..estimators.base import Estimator
 from ..estimators.folds import assign_folds
 from ..estimators.robust import winsorised
+from ..formats.encoding import Table
 from ..kernels.sparse import SparseRows
-from .encoding import Table
 from .sample import Sample
 from .scoring import SCORES, Score
 from .splits import Split
