@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..estimators.regressors import r2
-from ..selection import metrics
+from ..selection.scoring import balanced_accuracy, class_totals, neg_mae, neg_rmse
 from .terminal import aligned
 
 MOST_IN_MATRIX = 12  # Classes. With more, the confusion matrix is wider than a screen.
@@ -20,12 +20,8 @@ def regression_scores(predicted: np.ndarray, y: np.ndarray) -> list[str]:
 
 
 def regression_errors(predicted: np.ndarray, y: np.ndarray) -> list[str]:
-    arguments = y, predicted, np.ones(len(y))
-    return [
-        f"RMSE = {abs(metrics.neg_root_mean_squared_error(*arguments)):g}, "
-        f"MAE = {abs(metrics.neg_mean_absolute_error(*arguments)):g}, "
-        f"R^2 = {r2(*arguments):g}"
-    ]
+    rmse, mae, explained = (f(y, predicted, np.ones(len(y))) for f in (neg_rmse, neg_mae, r2))
+    return [f"RMSE = {abs(rmse):g}, MAE = {abs(mae):g}, R^2 = {explained:g}"]
 
 
 def class_scores(predicted: np.ndarray, y: np.ndarray, names: list[str]) -> list[str]:
@@ -35,7 +31,7 @@ def class_scores(predicted: np.ndarray, y: np.ndarray, names: list[str]) -> list
         return f"{part / whole:.1%}" if whole else "-"
 
     k, weight = len(names), np.ones(len(y))
-    right, actual, given = metrics.class_totals(y, predicted, weight)
+    right, actual, given = class_totals(y, predicted, weight)
     matrix = k <= MOST_IN_MATRIX
     rows = [["true \\ predicted", *names] if matrix else ["class"]]
     rows[0] += ["recall", "precision"]
@@ -43,5 +39,5 @@ def class_scores(predicted: np.ndarray, y: np.ndarray, names: list[str]) -> list
         counts = np.bincount(predicted[y == i], minlength=k).tolist() if matrix else ()
         recall, precision = share(right[i], actual[i]), share(right[i], given[i])
         rows.append([name, *map(str, counts), recall, precision])
-    balanced = metrics.balanced_accuracy(y, predicted, weight)
+    balanced = balanced_accuracy(y, predicted, weight)
     return [*aligned(rows), f"Balanced accuracy: {balanced:.2%}"]

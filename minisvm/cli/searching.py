@@ -13,15 +13,12 @@ from warnings import warn
 
 import numpy as np
 
-from ..estimators import OneClassSVM
 from ..estimators.checks import check_targets
-from ..formats.encoding import table_of
 from ..formats.text import Dataset
-from ..selection import GridSearch, cross_validate, default_grid, grid_search
-from ..selection.grids import in_target_units
+from ..selection import GridSearch, cross_validate, grid_search
+from ..selection.axes import GAMMA, TWIN_C, C, default_grid, in_target_units
 from ..selection.sample import Sample
 from ..selection.scoring import SCORES
-from ..selection.splits import group_numbers
 from .models import as_flags, finish, given, prepare, summary
 from .scores import regression_scores
 from .terminal import aligned, blame, check_output, progress_bar
@@ -29,10 +26,11 @@ from .terminal import aligned, blame, check_output, progress_bar
 
 def validate(args: Namespace) -> None:
     model, data = prepare(args)
-    if isinstance(model, OneClassSVM):
-        return validate_one_class(args, model, data)
+    y = data.y
+    if model.task == "outlier_detector" and y is not None and y.dtype.kind == "U":
+        y = None  # As in LIBSVM, 1 or -1 is compared with the label. Words mark no outliers.
     with folds(args, data, "cross-validating") as options:
-        result = cross_validate(model, data.X, data.y, **options)
+        result = cross_validate(model, data.X, y, **options)
     lines = [f"Accuracy = {100 * result.score:g}%"]
     if model.task == "regressor":
         lines = regression_scores(result.predictions, check_targets(data.y, len(data.X)))
@@ -42,54 +40,32 @@ def validate(args: Namespace) -> None:
     print(*(f"Cross Validation {line}" for line in lines), sep="\n")
 
 
-def validate_one_class(args: Namespace, model: OneClassSVM, data: Dataset) -> None:
-    """As in LIBSVM, 1 or -1 is compared with the label. Rows with no label count as inliers."""
-    n = len(data.X)
-    groups = None if data.groups is None else group_numbers(data.groups, n)
-    rows = table_of(data.X) or data.X
-    sample, predicted = (
-        Sample(rows, np.zeros(n), np.ones(n), groups, None, model.kernel),
-        np.empty(n),
-    )
-    with blame(args.data, data.lines):
-        if args.folds > n:
-            raise ValueError(f"-v must be at most the number of rows, got {args.folds}")
-        for seen, held in sample.splits(args.folds, 0):
-            X_seen, X_held = sample.inputs(seen, held)
-            predicted[held] = model.fit(X_seen).predict(X_held)
-    truth = 1 if data.y is None or data.y.dtype.kind == "U" else data.y
-    print(f"Cross Validation Accuracy = {100 * np.mean(predicted == truth):g}%")
-
-
 def grid(args: Namespace) -> None:
     check_output(args.model, args.data)
     model, data = prepare(args)
     with blame(args.data, data.lines):
-        axes: dict[str, Any] = default_grid(model, data.X, data.y)
-        units = in_target_units(model, Sample.of(model, data.X, data.y))
+        sample = Sample.of(model, data.X, data.y)
+        axes, units = default_grid(model, sample), in_target_units(model, sample)
     if args.log2c is None and args.C is None:  # C follows the targets' spread, so these do too.
         units = {name: value for name, value in units.items() if name not in given(args)}
         model.set_params(**units)
     else:
         units = {}
-    ranges = {"C": args.log2c, "c1": args.log2c, "c2": args.log2c, "gamma": args.log2g}
+    varies = {"log2c": C.names + TWIN_C.names, "log2g": GAMMA.names}
+    ranges = {name: getattr(args, flag) for flag, names in varies.items() for name in names}
     for name in axes:
         held = name in given(args) or ranges.get(name) == []
         fixed = [model.get_params()[name]] if held else None
         if fixed and ranges.get(name):
             raise ValueError(f"{name} is both fixed by a flag and given a range; drop one")
         axes[name] = fixed or ranges.get(name) or axes[name]
-    for flag, names in (("log2c", {"C", "c1"}), ("log2g", {"gamma"})):
-        if getattr(args, flag) and not names & axes.keys():
+    for flag, names in varies.items():
+        if getattr(args, flag) and axes.keys().isdisjoint(names):
             warn(f"--{flag} does not apply to this model, and is ignored", stacklevel=1)
     with folds(args, data, "searching") as options:
         search = grid_search(model, data.X, data.y, axes, **options)
-    finish(
-        args,
-        search.best_model,
-        data,
-        [*table(search, args.score, units), *summary(search.best_model, data)],
-    )
+    model = search.best_model
+    finish(args, model, data, [*table(search, args.score, units), *summary(model, data)])
 
 
 def table(search: GridSearch, scoring: str | None, units: dict[str, float]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Rows with their targets, weights and groups, checked once and then cut into parts."""
+"""Rows with their targets, weights and groups, checked once and then split to train and test."""
 
 from __future__ import annotations
 
@@ -15,15 +15,16 @@ from ..estimators.checks import (
     check_targets,
     check_weights,
     one_per_row,
+    whole,
 )
-from ..estimators.classifier import Classifier
-from ..estimators.folds import take
-from ..estimators.regressors import Regressor
+from ..estimators.folds import assign_folds, take
 from ..estimators.scaling import Scaling
 from ..formats.encoding import Table, table_of
 from ..kernels.rows import as_rows
 from ..kernels.sparse import Rows, SparseRows
-from .splits import Split, given_splits, group_numbers, seeded_folds
+from ..qp.arrays import RowError, is_missing
+
+Split = tuple[np.ndarray, np.ndarray]  # The numbers of the training rows, and of the test rows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +33,13 @@ class Sample:
     y: np.ndarray  # Targets, or places in `classes`.
     weight: np.ndarray
     groups: np.ndarray | None
-    classes: np.ndarray | None  # None for regression.
+    classes: np.ndarray | None  # None unless the model is a classifier.
     kernel: Any  # If it is "precomputed", X has a column for each row.
 
     @staticmethod
     def of(model: Estimator, X: Any, y: Any, weight: Any = None, groups: Any = None) -> Sample:
-        if not isinstance(model, (Classifier, Regressor)):
-            raise ValueError(f"model must be a minisvm classifier or regressor, got {model!r}")
+        if not isinstance(model, Estimator):
+            raise ValueError(f"model must be a minisvm estimator, got {model!r}")
         kernel = model.get_params().get("kernel", "linear")
         rows = table_of(X) or as_rows(X, keep_sparse=callable(kernel))
         check_square(X if isinstance(rows, Table) else rows, kernel)
@@ -46,7 +47,8 @@ class Sample:
         if model.task == "classifier":
             classes, y = check_labels(one_per_row(y, n), n)
         else:
-            y = check_targets(y, n)
+            all_inliers = y is None and model.task == "outlier_detector"
+            y = np.ones(n) if all_inliers else check_targets(y, n)
         groups = None if groups is None else group_numbers(groups, n)
         return Sample(rows, y, check_weights(weight, n), groups, classes, kernel)
 
@@ -96,3 +98,79 @@ class Sample:
         if not isinstance(cv, Iterable):
             cv = cv.split(np.zeros((len(self), 1)), self.labels(self.y), self.groups)
         return given_splits(cv, used, self.groups)
+
+
+def group_numbers(groups: Any, n: int) -> np.ndarray:
+    """Each row's group, numbered in order of appearance, so that their names do not matter."""
+    names = np.asarray(groups)
+    if names.shape != (n,):
+        raise ValueError(f"groups must have one value for each of {n} rows, got {names.shape}")
+    number: dict[Any, int] = {}
+    numbers = np.array([number.setdefault(name, len(number)) for name in names.tolist()])
+    for name, group in number.items():
+        if is_missing(name):
+            row = np.argmax(numbers == group)
+            raise RowError(f"groups must have no missing value, got {name}", int(row))
+    return numbers
+
+
+def seeded_folds(
+    count: Any, strata: np.ndarray, used: np.ndarray, groups: np.ndarray | None, random_state: Any
+) -> list[Split]:
+    """Rows that are not `used` are dealt as if absent, and predicted with the first fold."""
+    unit = "rows" if groups is None else "groups"
+    most = used.sum() if groups is None else len(np.unique(groups[used]))
+    if not (whole(count, 2) and count <= most):
+        raise ValueError(
+            f"cv must be a whole number from 2 to the number of {unit}, got {count!r} "
+            f"for {most} {unit}"
+        )
+    fold = np.zeros(len(strata), int)
+    if groups is None:
+        fold[used] = assign_folds(strata[used], count, random_state)
+    else:
+        fold[used] = group_folds(strata[used], groups[used], count, random_state)
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
+
+
+def group_folds(
+    strata: np.ndarray, groups: np.ndarray, count: int, random_state: Any
+) -> np.ndarray:
+    """Each group in turn, largest first, joins the fold that has least of the group's classes."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    sizes = np.bincount(groups)
+    members = np.split(strata[np.argsort(groups, kind="stable")], np.cumsum(sizes)[:-1])
+    share_of_row = 1 / np.bincount(strata).clip(min=1)
+    shuffled = assign_folds(np.zeros(len(sizes)), len(sizes), random_state)
+    held = np.zeros((len(share_of_row), count))  # Each fold's share of each class.
+    fold, fold_sizes = np.empty(len(sizes), int), np.zeros(count)
+    for group in np.lexsort((shuffled, -sizes)):
+        shares = np.bincount(members[group], minlength=len(held)) * share_of_row
+        k = np.lexsort((fold_sizes, shares @ held))[0]  # The smallest fold wins a tie.
+        held[:, k] += shares
+        fold_sizes[k] += sizes[group]
+        fold[group] = k
+    return fold[groups]
+
+
+def given_splits(pairs: Iterable[Any], used: np.ndarray, groups: np.ndarray | None) -> list[Split]:
+    """The user's splits, checked: a row or group on both sides of one would flatter the score."""
+    splits, rows = [], np.arange(len(used))
+    unit, owner = ("row", rows) if groups is None else ("the group of row", groups)
+    for k, pair in enumerate(pairs, 1):
+        try:
+            train, test = (rows[np.asarray(side)].ravel() for side in pair)
+        except (IndexError, TypeError, ValueError) as error:
+            raise ValueError(
+                f"cv must hold (train, test) pairs of row numbers or masks for {len(rows)} rows, "
+                f"but split {k} is not one ({error})"
+            ) from None
+        if not (used[train].any() and used[test].any()):
+            raise ValueError(f"split {k} of cv must have rows of positive weight on both sides")
+        shared = np.isin(owner[test], owner[train])
+        if shared.any():
+            raise ValueError(f"split {k} of cv has {unit} {test[shared.argmax()]} on both sides")
+        splits.append((train, test))
+    if not splits:
+        raise ValueError("cv must hold at least one (train, test) pair, got none")
+    return splits

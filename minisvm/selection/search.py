@@ -11,10 +11,10 @@ import numpy as np
 from ..estimators.base import Estimator
 from ..estimators.checks import check_params
 from ..estimators.sklearn_hooks import warn
-from .grids import default_grid, in_target_units
+from .axes import Params, default_grid, in_target_units
 from .sample import Sample
 from .scoring import find_score
-from .study import Counter, Params, Study, suited, warn_if_short
+from .study import Counter, Study, suited, warn_if_short
 from .verdict import SURE, judge, warn_if_no_better
 
 Grid = Mapping[str, Sequence[Any]]
@@ -27,13 +27,14 @@ class CrossValidation(NamedTuple):
 
 
 class GridSearch(NamedTuple):
-    """From a list of grids, `grid` and `scores` are lists with an entry for each."""
+    """From a list of grids, `grid`, `scores` and `fold_scores` are lists, one entry a grid."""
 
     best_model: Any  # Fitted on all the rows.
     best_params: Params
     best_score: float
     grid: Any  # The values of each parameter.
     scores: Any  # One axis for each parameter of `grid`; NaN where a fit was refused.
+    fold_scores: Any  # As `scores`, with a last axis for the folds.
 
 
 def cross_validate(
@@ -54,7 +55,7 @@ def cross_validate(
 
     cv        A number of seeded folds, stratified by class; or a list of (train, test) rows.
     scoring   One of scikit-learn's names, f(y, predicted) or f(model, X, y); greater is better.
-              The default is accuracy or R^2.
+              The default is accuracy or R^2. A one-class model's y is 1 or -1, or None for all 1.
     groups    A value for each row. Rows that share one stay in the same fold.
     executor  A `concurrent.futures.Executor`, which gets one task for each of its `workers`.
     callback  Called as callback(done, total) to count the fits.
@@ -90,11 +91,12 @@ def grid_search(
 
     The earliest point wins a tie. The other arguments are those of `cross_validate`.
     """
+    check_searchable(model)
     sample = Sample.of(model, X, y, sample_weight, groups)
     study = plan(model, sample, cv, scoring, random_state)
     units: Params = {}
     if grid is None:
-        grid, units = default_grid(model, X, y), in_target_units(model, sample)
+        grid, units = default_grid(model, sample), in_target_units(model, sample)
     several = isinstance(grid, (list, tuple)) and len(grid) > 0
     grids = [checked(one) for one in (grid if several else [grid])]
     points = [
@@ -116,8 +118,9 @@ def grid_search(
     # By luck alone, the best of m points gains up to about sqrt(2 log m) standard errors.
     warn_if_no_better(judge(study, folds), min(SURE, np.sqrt(2 * np.log(len(points)))))
     refitted = study.model.clone(**points[best]).fit(X, y, sample_weight)
-    tables = tabulate(scores, grids)
-    found = (grids, tables) if several else (grids[0], tables[0])
+    fold_scores = np.array([study.fold_scores(outcome) for outcome in outcomes])
+    tables = grids, tabulate(scores, grids), tabulate(fold_scores, grids)
+    found = [table if several else table[0] for table in tables]
     return GridSearch(refitted, points[best], float(scores[best]), *found)
 
 
@@ -126,6 +129,11 @@ def plan(model: Estimator, sample: Sample, cv: Any, scoring: Any, random_state: 
     check_params({"random_state": random_state})
     score = find_score(scoring, model.task, sample.classes)
     return Study(suited(model, score), sample, sample.splits(cv, random_state), score)
+
+
+def check_searchable(model: Any) -> None:
+    if getattr(model, "task", None) not in ("classifier", "regressor"):
+        raise ValueError(f"model must be a minisvm classifier or regressor, got {model!r}")
 
 
 def checked(grid: Any) -> dict[str, list[Any]]:
@@ -142,4 +150,5 @@ def checked(grid: Any) -> dict[str, list[Any]]:
 def tabulate(scores: np.ndarray, grids: list[dict[str, list[Any]]]) -> list[np.ndarray]:
     shapes = [[len(values) for values in axes.values()] for axes in grids]
     ends = np.cumsum([np.prod(shape, dtype=int) for shape in shapes])
-    return [part.reshape(shape) for part, shape in zip(np.split(scores, ends), shapes)]
+    parts = np.split(scores, ends)
+    return [part.reshape([*shape, *scores.shape[1:]]) for part, shape in zip(parts, shapes)]

@@ -12,9 +12,8 @@ from ..estimators.folds import assign_folds
 from ..estimators.robust import winsorised
 from ..formats.encoding import Table
 from ..kernels.sparse import SparseRows
-from .sample import Sample
-from .scoring import SCORES, Score
-from .splits import Split
+from .sample import Sample, Split
+from .scoring import Score
 from .study import Fold, Params
 
 FEWEST_ROWS = 10
@@ -85,13 +84,13 @@ def search_sample(sample: Sample, score: Score, random_state: Any) -> Sample:
         return sample
     counts = np.bincount(sample.strata)
     wanted = counts * SEARCH_ROWS / len(sample)
-    if score in SCORES.values():  # A user's function may take no weights.
+    if score.is_named:
         wanted = np.maximum(wanted, RARE_SHARE * SEARCH_ROWS / len(counts))
     wanted = np.minimum(np.ceil(wanted), counts)
     rank = assign_folds(sample.strata, len(sample), random_state)  # By class, and then at random.
     rank -= (np.cumsum(counts) - counts)[sample.strata]
     part = sample[np.flatnonzero(rank < wanted[sample.strata])]
-    if score not in SCORES.values():
+    if not score.is_named:
         return part
     stands_for = counts[part.strata] / wanted[part.strata]
     return replace(part, weight=part.weight * stands_for / stands_for.mean())

@@ -14,19 +14,15 @@ import numpy as np
 
 from ..estimators.base import Estimator
 from ..estimators.checks import whole
-from ..estimators.classifier import Classifier
 from ..estimators.kernel_model import KernelModel
-from ..estimators.regressors import Regressor
 from ..estimators.sklearn_hooks import warn
 from ..kernels.sparse import Rows
 from ..qp import ConvergenceWarning
 from ..qp.solve import threads
-from .sample import Sample
+from .axes import PENALTIES, Params
+from .sample import Sample, Split
 from .scoring import Score
-from .splits import Split
 
-PENALTIES = ("epsilon", "nu", "ridge", "c1", "c2", "C")  # They change the QP but not its kernel.
-Params = dict[str, Any]
 Sweep = tuple[int, list[Params]]  # A split, and settings that differ only in their penalties.
 Counter = Callable[[int, int], object]
 
@@ -54,7 +50,9 @@ class Study:
     def on(self, splits: slice) -> Study:
         return Study(self.model, self.sample, self.splits[splits], self.score)
 
-    def fold_scores(self, folds: list[Fold]) -> np.ndarray:
+    def fold_scores(self, folds: Outcome) -> np.ndarray:
+        if isinstance(folds, ValueError):
+            return np.full(len(self.splits), np.nan)
         if self.score.needs == "model":
             return np.array([fold.output for fold in folds])
         tests = (test for _, test in self.splits)
@@ -113,11 +111,12 @@ class Study:
 
     def by_kernel(self, points: list[Params]) -> list[list[int]]:
         """The numbers of the points, in lists that can share a sweep."""
-        kernels: dict[str, list[int]] = {}
+        penalties = [name for axis in PENALTIES for name in axis.names]
+        kernels: dict[Any, list[int]] = {}
         for i, point in enumerate(points):
             self.model.clone(**point).check_params()
-            others = [value for name, value in point.items() if name not in PENALTIES]
-            kernels.setdefault(repr([list(point), others]), []).append(i)
+            key = [(name, name in penalties or identity(value)) for name, value in point.items()]
+            kernels.setdefault(tuple(key), []).append(i)
         return list(kernels.values())
 
     def work(self, sweeps: list[Sweep], one_of_many: bool) -> list[Fold | ValueError]:
@@ -149,16 +148,15 @@ class Study:
                 results.append(ValueError(f"{error} (in fold {k + 1})"))
         return results
 
-    def outputs(self, model: Estimator, X: Rows, test: np.ndarray) -> tuple[np.ndarray, Any]:
+    def outputs(self, model: Any, X: Rows, test: np.ndarray) -> tuple[np.ndarray, Any]:
         sample, needs = self.sample, self.score.needs
-        assert isinstance(model, (Classifier, Regressor))
         predicted = model.predict(X)
         if sample.classes is not None:
             predicted = np.searchsorted(sample.classes, predicted)
         if needs == "model":
             scorer: Callable[..., float] = self.score.formula
             return predicted, scorer(model, X, sample.labels(sample.y[test]), sample.weight[test])
-        if needs == "predictions" or sample.classes is None or isinstance(model, Regressor):
+        if needs == "predictions" or sample.classes is None:
             return predicted, predicted
         values = model.predict_proba(X) if needs == "probabilities" else model.decision_function(X)
         if values.ndim == 1:
@@ -168,6 +166,11 @@ class Study:
         output = np.full((len(X), len(sample.classes)), least)
         output[:, np.searchsorted(sample.classes, model.classes_)] = values
         return predicted, output
+
+
+def identity(value: Any) -> Any:
+    """A key that two values share only if they are the same. An object's repr or == can mislead."""
+    return (type(value), value) if type(value) in (str, int, float, bool) else id(value)
 
 
 def suited(model: Estimator, score: Score) -> Estimator:

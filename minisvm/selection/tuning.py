@@ -18,15 +18,15 @@ import numpy as np
 
 from ..estimators.base import Estimator
 from ..estimators.checks import check_params, whole
-from .grids import in_target_units, powers, target_spread
+from .axes import Params, in_target_units, powers, target_spread
 from .sample import Sample
-from .scoring import SCORES, Score, find_score
+from .scoring import Score, find_score
+from .search import check_searchable
 from .sizes import basis_size, hold_out, scoring_rows, search_sample, stray_rows
-from .study import Fold, Outcome, Params, Study, suited, warn_if_short
+from .study import Fold, Outcome, Study, suited, warn_if_short
 from .verdict import SURE, Verdict, judge, warn_if_no_better
-from .walk import Walk, axes_of
+from .walk import Walk
 
-BY_CLASS = ("balanced_accuracy", "f1", "f1_macro", "roc_auc")  # Scores that weigh classes alike.
 LOOSER = 10  # The search's tol over the model's: the last digit of a fit does not change its rank.
 BEYOND_LUCK = 3  # Standard errors that the best of a walk's settings does not gain by chance.
 Stage = Callable[[str, int, int], object]
@@ -64,6 +64,7 @@ def tune(
     fixed     The names of parameters to leave as the model has them.
     callback  Called as callback(stage, done, total), with the stage in words.
     """
+    check_searchable(model)
     sample = Sample.of(model, X, y, sample_weight, groups)
     model.check_params()
     check_params({"random_state": random_state})
@@ -95,7 +96,7 @@ def tune(
         stage = partial(tell, f"searching, round {next(rounds)}")
         return study.run(points, executor, workers, stage)
 
-    walk = Walk(search, axes_of(quick, part, fixed), run)
+    walk = Walk(search, fixed, run)
     walk.finish()
     warn_if_short([walk.outcomes[walk.place]])
     chosen = walk.params(walk.place)
@@ -124,8 +125,7 @@ def preparation(model: Estimator, sample: Sample, score: Score) -> Params:
     params, settings = model.get_params(), in_target_units(model, sample)
     if sample.kernel != "precomputed" and not sample.is_wide and not params.get("scale", True):
         settings["scale"] = "robust"
-    by_class = score in (SCORES[name] for name in BY_CLASS)
-    if by_class and params.get("class_weight", {}) is None:
+    if score.by_class and params.get("class_weight", {}) is None:
         settings["class_weight"] = "balanced"
     if sample.classes is None and params.get("intercept_scaling") == 1:
         # The intercept is penalised, which must not keep it from targets that lie far from 0.

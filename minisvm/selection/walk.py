@@ -8,16 +8,11 @@ is constant, in which good models line up (Keerthi and Lin, Neural Computation 1
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import NamedTuple
 
 import numpy as np
 
-from ..estimators.base import Estimator
-from ..kernels.sparse import SparseRows
-from .grids import WITH_GAMMA, penalty_unit, powers, target_spread, usual_gamma
-from .sample import Sample
-from .scoring import SCORES
-from .study import Outcome, Params, Study
+from .axes import Params, axes_of
+from .study import Outcome, Study
 from .verdict import SURE, judge, stands_out
 
 Place = tuple[int, ...]  # The steps taken along each axis.
@@ -25,56 +20,19 @@ Run = Callable[[Study, list[Params]], list[Outcome]]
 LEAST_GAIN = 0.001  # A step that gains less is noise. For an error, it is a share of the error.
 FAR_STEPS = (4, 5, 6)  # Where to look for a pattern that is too fine to show nearer by.
 FINALISTS = 2  # Of a round's new places, the most that are tried on every fold.
-# The start is a step down the valley from the defaults. Scores on few rows often tie, and the
-# smoother model is then the better one.
-FIRST_C = 8
-FIRST_GAMMA = 1 / 4
-TYPICAL = 0.95  # The share of rows, nearest the middle, that sets the first gamma.
-
-
-class Axis(NamedTuple):
-    names: list[str]  # The parameters that move together.
-    start: float
-    factor: float = 4.0  # A step up lets the model follow its rows more closely.
-    most: float = np.inf
-
-
-def axes_of(model: Estimator, sample: Sample, fixed: Collection[str]) -> list[Axis]:
-    """The axes for the parameters that the model has: the penalty first, and gamma last."""
-    params, unit = model.get_params(), penalty_unit(model, sample)
-    axes = []
-    if "C" in params:
-        axes.append(Axis(["C"], FIRST_C * unit))
-    elif "nu" in params:
-        axes.append(Axis(["nu"], 0.4, 1 / 2, most=1))
-    if "ridge" in params:
-        axes.append(Axis(["ridge"], 1.0, 1 / 4))
-        axes.append(Axis(["c1", "c2"], unit))
-    if "epsilon" in params:
-        axes.append(Axis(["epsilon"], target_spread(sample) / 8, 1 / 4))
-    if sample.kernel in WITH_GAMMA:
-        axes.append(Axis(["gamma"], FIRST_GAMMA * typical_gamma(model, sample)))
-    axes = [a._replace(names=[name for name in a.names if name not in fixed]) for a in axes]
-    return [axis for axis in axes if axis.names]
-
-
-def typical_gamma(model: Estimator, sample: Sample) -> float:
-    """The default gamma, as it would be without the rows that lie farthest out."""
-    X = sample.scaled_rows(model.get_params()["scale"])
-    if isinstance(X, SparseRows):
-        distance = X.row_sums(np.abs(X.data))
-    else:
-        distance = np.abs(X - np.median(X, axis=0)).max(axis=1)
-    typical = np.flatnonzero(distance <= np.quantile(distance, TYPICAL))
-    return powers(usual_gamma(X[typical]), 0, 0)[0]
 
 
 class Walk:
     """The places tried so far, and the best of them."""
 
-    def __init__(self, study: Study, axes: list[Axis], run: Run) -> None:
-        self.study, self.axes, self.run = study, axes, run
-        self.place: Place = (0,) * len(axes)
+    def __init__(self, study: Study, fixed: Collection[str], run: Run) -> None:
+        self.study, self.run = study, run
+        self.axes = []
+        for axis in axes_of(study.model, study.sample):
+            if names := [name for name in axis.names if name not in fixed]:
+                start = axis.start * axis.unit(study.model, study.sample)
+                self.axes.append(axis._replace(names=names, start=start))
+        self.place: Place = (0,) * len(self.axes)
         self.tried = {self.place}
         self.outcomes = dict(zip([self.place], run(study, [self.params(self.place)])))
 
@@ -126,7 +84,7 @@ class Walk:
         before = self.score(self.place)
         self.place = max([self.place, *sorted(near & self.outcomes.keys())], key=self.score)
         after = self.score(self.place)
-        has_scale = self.study.score in SCORES.values() and not self.study.score.is_error
+        has_scale = self.study.score.is_named and not self.study.score.is_error
         return after > before + LEAST_GAIN * (1 if has_scale else abs(after))
 
     def is_allowed(self, place: Place) -> bool:

@@ -40,3 +40,12 @@ def test_scikit_learns_scorers_metrics_and_splitters_work():
     theirs = model_selection.cross_val_score(SVC(), X, y, scoring="matthews_corrcoef", **options)
     for scoring in (metrics.matthews_corrcoef, metrics.get_scorer("matthews_corrcoef")):
         assert_allclose(cross_validate(SVC(), X, y, scoring=scoring, **options).scores, theirs)
+
+
+@pytest.mark.parametrize(
+    "scoring", ["f1", metrics.check_scoring(SVC()), lambda estimator, X, y=None: len(X)]
+)
+def test_the_labels_1_and_2_are_scored_as_by_scikit_learn(scoring):
+    y = 1 + (f > 0.5)
+    theirs = model_selection.cross_val_score(SVC(), X, y, cv=SPLITS, scoring=scoring)
+    assert_allclose(cross_validate(SVC(), X, y, SPLITS, scoring=scoring).scores, theirs)

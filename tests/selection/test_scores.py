@@ -29,6 +29,17 @@ def test_a_model_that_always_says_no_has_a_balanced_accuracy_of_a_half():
     assert scores == approx({"accuracy": 55 / 60, "balanced_accuracy": 0.5, "f1": 0})
 
 
+@pytest.mark.parametrize(
+    ("names", "positive"), [([1, 2], 1), ([-1, 1], 1), ([2, 3], 3), (["a", "b"], "b")]
+)
+def test_f1_is_for_the_label_1_or_else_for_the_later_class(names, positive):
+    labels = np.array(names)[(X[:, 0] + np.sin(rows) > 1).astype(int)]
+    result = cross_validate(SVC(), X, labels, cv=2, scoring="f1")
+    actual, given = labels == positive, result.predictions == positive
+    assert 0 < result.score < 1 and actual.sum() != 30
+    assert result.score == approx(2 * np.sum(actual & given) / (actual.sum() + given.sum()))
+
+
 def test_a_function_gets_the_labels_or_the_model_and_the_weights():
     labels, weight = np.array(["b", "a"])[y], weights(60)
 
@@ -102,6 +113,7 @@ def test_a_list_of_grids_is_searched_as_each_would_be_alone():
     assert search.grid == grids
     for table, single in zip(search.scores, alone):
         assert_allclose(table, single.scores, atol=1e-6)
+    assert [table.shape for table in search.fold_scores] == [(2, 5), (2, 3, 5), (2, 5)]
     assert search.best_params == max(alone, key=lambda s: s.best_score).best_params
 
 

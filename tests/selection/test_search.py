@@ -1,6 +1,7 @@
 """Cross-validation and grid search give what plain loops of cold fits would."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -92,6 +93,7 @@ def test_each_grid_point_scores_as_its_own_cross_validation(Model, grid):
         point = {name: grid[name][i] for name, i in zip(grid, index)}
         alone = cross_validate(Model(tol=1e-9, **point), X, y, cv=3, sample_weight=weight)
         assert score == approx(alone.score, abs=1e-6)
+        assert_allclose(search.fold_scores[index], alone.scores, atol=1e-6)
         if point == search.best_params:
             assert score == search.best_score == search.scores.max()
     assert_same(search.best_model, Model(tol=1e-9, **search.best_params).fit(X, y, weight), X)
@@ -141,6 +143,7 @@ def test_a_refused_point_scores_nan_and_the_search_goes_on():
     with pytest.warns(UserWarning, match="1 of 3 grid points score NaN: nu is infeasible"):
         search = grid_search(NuSVC(), X, y == 0, {"nu": [0.3, 0.9, 0.4]})
     assert np.isnan(search.scores).tolist() == [False, True, False]
+    assert np.isnan(search.fold_scores).tolist() == [[False] * 5, [True] * 5, [False] * 5]
 
 
 def test_fits_cut_short_are_counted_in_one_warning():
@@ -169,3 +172,42 @@ def test_fits_cut_short_are_counted_in_one_warning():
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         grid_search(**{"model": SVC(), "X": X, "y": y, "grid": GRID, **change})
+
+
+def scaled_product(A, B, scales):
+    return (A * scales[600:602]) @ B.T
+
+
+class AlikeKernel:
+    """All of them print alike, and are equal."""
+
+    def __init__(self, scales):
+        self.scales = scales
+
+    def __call__(self, A, B):
+        return scaled_product(A, B, self.scales)
+
+    def __eq__(self, other):
+        return isinstance(other, AlikeKernel)
+
+    def __repr__(self):
+        return "AlikeKernel()"
+
+
+@pytest.mark.parametrize("make", [lambda s: partial(scaled_product, scales=s), AlikeKernel])
+def test_kernels_that_print_alike_each_score_as_they_do_alone(make):
+    rows = np.random.default_rng(0).normal(size=(60, 2))
+    labels = rows[:, 0] > 0
+    kernels = [make(1.0 * (np.arange(1200) != blind)) for blind in (600, 601)]
+    search = grid_search(SVC(), rows, labels, {"kernel": kernels}, cv=3)
+    alone = [cross_validate(SVC(kernel=kernel), rows, labels, cv=3).score for kernel in kernels]
+    assert search.scores.tolist() == alone and alone[0] < 0.7 < 0.9 < alone[1]
+
+
+def test_a_one_class_model_is_scored_on_labels_of_plus_and_minus_one():
+    model, labels = OneClassSVM(nu=0.2), np.where(np.arange(45) < 5, -1, 1)
+    halves = [(np.arange(45) % 2 != k, np.arange(45) % 2 == k) for k in (0, 1)]
+    result = cross_validate(model, X, labels, halves)
+    assert_array_equal(result.predictions[::2], model.fit(X[1::2]).predict(X[::2]))
+    assert result.score == np.mean(result.predictions == labels)
+    assert cross_validate(model, X, None, halves).score == np.mean(result.predictions == 1)
