@@ -17,6 +17,7 @@ from .folds import shuffled
 from .pairs import pairs
 
 FOLDS = 5
+TINY_CLASS = 10  # Rows. Platt's floor times a balanced weight is 1 / rows, so it matters below this.
 NOISE = 1e-7  # Of f. No solver settles less, so a curve that rises within it would be chance.
 LEAST_SLOPE = -1e-6  # A flat curve would lose the ranking.
 
@@ -64,10 +65,18 @@ def deal(copies: np.ndarray, random_state: Any) -> np.ndarray:
 
 
 def fit_sigmoid(f: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
-    """Newton's method on the cross-entropy. Targets just inside 0 and 1 keep the slope finite."""
+    """Newton's method on the cross-entropy. Targets just inside 0 and 1 keep the slope finite.
+
+    Platt's targets leave each class the chance of one row among the other's. For a tiny class that
+    is its whole share, and a class weight would make it win everywhere, so it gets less.
+    """
     plus = weight[y > 0].sum()
     minus = weight[y < 0].sum()
-    target = np.where(y > 0, (plus + 1) / (plus + 2), 1 / (minus + 2))
+    plus_floor, minus_floor = 1 / (minus + 2), 1 / (plus + 2)
+    if min(plus, minus) < TINY_CLASS:
+        plus_floor *= min(plus / minus, 1)
+        minus_floor *= min(minus / plus, 1)
+    target = np.where(y > 0, 1 - minus_floor, plus_floor)
     middle = f.mean()
     size = f.std() if f.std() > NOISE * abs(middle) else np.inf
     columns = np.column_stack([(f - middle) / size, np.ones(len(f))])

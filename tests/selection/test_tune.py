@@ -61,6 +61,18 @@ def test_a_rare_class_is_found_by_default():
     assert result.held_out.baseline == 0.5
 
 
+@pytest.mark.parametrize("tiny", [1, 2, 6])
+def test_with_probabilities_tiny_classes_do_not_take_the_rows_of_others(tiny):
+    random = np.random.default_rng(2)
+    centres, y = 4 * random.normal(size=(8, 4)), np.repeat(range(8), [40] * 4 + [tiny] * 4)
+    X, *fresh = centres[y] + random.normal(size=(11, len(y), 4))
+    plain, with_probabilities = (
+        tune(SVC(probability=wanted), X, y).best_model.score(np.vstack(fresh), np.tile(y, 10))
+        for wanted in (False, True)
+    )
+    assert with_probabilities > plain - 0.03 > 0.9
+
+
 def test_the_rows_set_aside_play_no_part_in_the_choice():
     tested = []
 
