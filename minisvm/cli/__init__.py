@@ -13,10 +13,9 @@ from collections.abc import Sequence
 from ..formats.text import STDOUT
 from .exporting import export
 from .flags import parse
-from .searching import grid
+from .searching import grid, tune
 from .terminal import tell
 from .training import train
-from .tuning import tune
 from .using import plot, predict
 
 COMMANDS = {

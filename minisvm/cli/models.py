@@ -123,8 +123,9 @@ def summary(model: Estimator, dataset: Dataset) -> list[str]:
         verdict = ", ".join(f"{status} in {count}" for status, count in statuses.items())
         verdict += f" of {len(proofs)} problems{worst.scope}; at worst"
     verdict += f", KKT violation {worst.kkt_violation:.3g} (tol {worst.tol:.3g})"
-    if gaps := [proof.duality_gap for proof in proofs if proof.duality_gap is not None]:
-        verdict += f", duality gap {max(gaps):.3g}"
+    if gaps := [(p.duality_gap, abs(p.objective)) for p in proofs if p.duality_gap is not None]:
+        share = max(gap / size if size else gap for gap, size in gaps)
+        verdict += f", duality gap {share:.2g} of the objective"
     gamma = f", gamma {model.gamma_:g}" if model.gamma_ else ""
     kept = "Basis rows" if fitted.has_basis else "Support vectors"
     return [

@@ -1,14 +1,23 @@
-"""How good some predictions are, in lines for the terminal."""
+"""How good a model is, in lines for the terminal: its scores, and the report of `tune`."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..estimators.regressors import r2
+from ..formats.columns import Header
+from ..formats.encoding import table_of
+from ..formats.labels import spell_labels
+from ..formats.text import Dataset
+from ..selection import Tuning
 from ..selection.scoring import balanced_accuracy, class_totals, neg_mae, neg_rmse
+from ..selection.verdict import Verdict
+from .models import as_flags, summary
 from .terminal import aligned
 
 MOST_IN_MATRIX = 12  # Classes. With more, the confusion matrix is wider than a screen.
+LINE_ROOM = 60  # Characters for a list of columns.
+MOST_IMPORTANT = 4  # Columns.
 
 
 def regression_scores(predicted: np.ndarray, y: np.ndarray) -> list[str]:
@@ -41,3 +50,121 @@ def class_scores(predicted: np.ndarray, y: np.ndarray, names: list[str]) -> list
         rows.append([name, *map(str, counts), recall, precision])
     balanced = balanced_accuracy(y, predicted, weight)
     return [*aligned(rows), f"Balanced accuracy: {balanced:.2%}"]
+
+
+def describe(result: Tuning, data: Dataset, reason: str, time: str | None) -> list[str]:
+    model = result.best_model
+    task = "classification" if model.task == "classifier" else "regression"
+    about_data, about_model, *_, certificate = summary(model, data)
+    lines = [f"Task: {task}, since {reason}", about_data, *treatment(data)]
+    if result.copies:
+        lines.append(f"  Copies of other rows, kept on one side of every split: {result.copies}")
+    if len(result.strays):
+        places = some([f"line {line}" for line in data.lines[result.strays]])
+        lines.append(f"  Outliers, scored but left out of the fit: {places}")
+    balanced = model.get_params().get("class_weight") == "balanced"
+    weighted = "; classes weighted to count alike" if balanced else ""
+    return [
+        *lines,
+        f"Search: {len(result.tried)} settings on {result.search_rows} rows{weighted}",
+        about_model,
+        f"Chosen: {as_flags(result.best_params) or 'as given'}",
+        *held_out_scores(result, data, time),
+        *in_plain_terms(result, data),
+        *important_columns(result, data),
+        certificate,
+    ]
+
+
+def held_out_scores(result: Tuning, data: Dataset, time: str | None) -> list[str]:
+    """The score to quote comes first."""
+
+    def rows(verdict: Verdict) -> str:
+        by = time if verdict.date is None else feature_titles(data)[verdict.date]
+        if by is None:
+            return f"{verdict.rows} rows unused in the choice"
+        return f"the latest {verdict.rows} rows by {some([by])}"
+
+    quoted, held, latest = result.quoted, result.held_out, result.latest
+    error = f"+- {quoted.error:.2g} (standard error)"
+    error = "(no error can be trusted)" if np.isnan(quoted.error) else error
+    lines = [
+        f"Held-out {quoted.title}: {quoted.shown(quoted.score)} {error}, on {rows(quoted)}",
+        f"A constant prediction: {quoted.shown(quoted.baseline)}",
+    ]
+    same, other = (held, latest) if quoted.date is None or latest is None else (latest, held)
+    if same.title != quoted.title:
+        lines.append(
+            f"{same.title} is {same.shown(same.score)}, but the errors have a heavy tail, "
+            "so no standard error of it can be trusted"
+        )
+    if other is not None:
+        where = "random rows, which flatter it" if other is held else rows(other)
+        advice = "; use --time to tune for later rows" if other is held else ""
+        lines.append(f"On {where}: {other.title} {other.shown(other.score)}{advice}")
+    return lines
+
+
+def in_plain_terms(result: Tuning, data: Dataset) -> list[str]:
+    """A regression's errors, or how the rarest class fares."""
+    found, fitted = result.quoted.details, result.best_model.fitted_
+    if fitted.classes is None:
+        return [f"Errors, in the target's units: MAE {found['MAE']:.4g}, RMSE {found['RMSE']:.4g}"]
+    name = some(spell_labels(np.array([found["class"]]), data.layout))
+    lines = [
+        f"Rarest class, {name}: recall {found['recall']:.1%}, precision {found['precision']:.1%}"
+    ]
+    if fitted.costs is not None and len(fitted.costs) == 2:
+        cut_off = fitted.costs[fitted.classes != found["class"]][0] / fitted.costs.sum()
+        lines.append(
+            f"  The cut-off for that class is a probability of {cut_off:.3g}, by the class weights"
+        )
+    return lines
+
+
+def important_columns(result: Tuning, data: Dataset) -> list[str]:
+    lost = result.importances
+    top = [j for j in np.argsort(-lost, kind="stable")[:MOST_IMPORTANT] if lost[j] > 0]
+    listed = [f"{feature_titles(data)[j]} {lost[j]:.3g}" for j in top]
+    return [f"Matter most (score lost when shuffled): {some(listed)}"] if top else []
+
+
+def feature_titles(data: Dataset) -> list[str]:
+    layout = data.layout
+    if "features" not in layout:
+        return [f"feature {j + layout.get('base', 1)}" for j in range(data.X.shape[1])]
+    header = Header(layout["names"], layout["columns"])
+    return [header.title(j - 1) for j in layout["features"]]
+
+
+def treatment(data: Dataset) -> list[str]:
+    """What was done to each kind of column."""
+    table, layout = table_of(data.X), data.layout
+    if table is None:
+        return []
+    header = Header(layout["names"], layout["columns"])
+    found: dict[str, list[str]] = {"number": [], "date": [], "category": [], "gaps": []}
+    for name, column, cells in zip(feature_titles(data), layout["encoding"], table.cells.T):
+        count = f" ({len(column['categories'])})" if column["kind"] == "category" else ""
+        found[column["kind"]].append(name + count)
+        if column.get("gaps"):
+            found["gaps"].append(f"{name} ({np.isnan(cells).sum()})")
+    used = {*layout["features"], layout["label"]}
+    titles = {
+        "Numbers, scaled": found["number"],
+        "Dates, as days, scaled": found["date"],
+        "Categories, as indicators": found["category"],
+        "Gaps, filled with the median and marked": found["gaps"],
+        "Not used": [
+            header.title(j) or "(no name)" for j in range(header.width) if j + 1 not in used
+        ],
+    }
+    return [f"  {title}: {some(names)}" for title, names in titles.items() if names]
+
+
+def some(names: list[str]) -> str:
+    """As many as fit on a line."""
+    ends = np.cumsum([len(name) + len(", ") for name in names])
+    count = max(int(np.sum(ends <= LINE_ROOM)), 1)
+    listed = " ".join(", ".join(names[:count]).split())[:LINE_ROOM]
+    return listed + f" and {len(names) - count} more" * (count < len(names))

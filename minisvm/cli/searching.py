@@ -1,4 +1,4 @@
-"""The commands that cross-validate: `train -v` and `grid`."""
+"""The commands that cross-validate: `train -v`, `grid` and `tune`."""
 
 from __future__ import annotations
 
@@ -9,19 +9,25 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from warnings import warn
+from warnings import catch_warnings, simplefilter, warn
 
 import numpy as np
 
+from .. import selection
 from ..estimators.checks import check_targets
+from ..formats.columns import Header
+from ..formats.data import read_dataset
+from ..formats.encoding import table_of
 from ..formats.text import Dataset
 from ..selection import GridSearch, cross_validate, grid_search
 from ..selection.axes import GAMMA, TWIN_C, C, default_grid, in_target_units
 from ..selection.sample import Sample
 from ..selection.scoring import SCORES
-from .models import as_flags, finish, given, prepare, summary
-from .scores import regression_scores
-from .terminal import aligned, blame, check_output, progress_bar
+from ..selection.tuning import TuningNote
+from .classes import decide_task
+from .models import adapt, as_flags, finish, given, prepare, summary, unfitted
+from .scores import describe, regression_scores
+from .terminal import aligned, blame, check_output, progress_bar, read
 
 
 def validate(args: Namespace) -> None:
@@ -90,6 +96,44 @@ def table(search: GridSearch, scoring: str | None, units: dict[str, float]) -> l
         f"Best: {as_flags({**search.best_params, **units})}, "
         f"with {measure} {sign * search.best_score:{style}}",
     ]
+
+
+def tune(args: Namespace) -> None:
+    check_output(args.model, args.data)
+    data = read(args, encode=args.kernel != "precomputed", precomputed=args.kernel == "precomputed")
+    if data.y is None:
+        raise ValueError(f"{args.data}: there are no labels to tune by")
+    regression, reason = decide_task(data.y)
+    if args.score:
+        regression, reason = SCORES[args.score].task == "regressor", "--score says so"
+    reason = "-s says so" if args.type else f"{reason} (-s {0 if regression else 3} overrides)"
+    args.type = args.type or ("SVR" if regression else "SVC")
+    model = unfitted(args, args.type)
+    adapt(args, model, data)
+    fixed = [name for name in given(args) if name in model.get_params()]
+    time = None if args.time is None else time_column(args, data)
+    with folds(args, data, "tuning") as options, catch_warnings():
+        simplefilter("ignore", TuningNote)  # The report says it, by lines of the file.
+        if draw := options["callback"]:
+            options["callback"] = lambda stage, done, total: draw(done, total, stage)
+        result = selection.tune(model, data.X, data.y, time=time, fixed=fixed, **options)
+    finish(args, result.best_model, data, describe(result, data, reason, args.time))
+
+
+def time_column(args: Namespace, data: Dataset) -> np.ndarray:
+    """The numbers or days in the column that --time names. It need not be a feature."""
+    if table_of(data.X) is None:
+        raise ValueError(f"{args.data}: --time needs a table")
+    column = Header(data.layout["names"], data.layout["columns"]).find(args.time) + 1
+    if column not in data.layout["features"]:
+        options = {"label": data.layout["label"], "features": [column], "encode": True}
+        data = read_dataset(args.data, header=bool(data.layout["names"]), **options)
+    table, j = table_of(data.X), data.layout["features"].index(column)
+    if table is None or table.columns[j]["kind"] == "category":
+        raise ValueError(
+            f"{args.data}: --time needs a column of dates or numbers, got {args.time!r}"
+        )
+    return table.cells[:, j]
 
 
 @contextmanager

@@ -17,7 +17,9 @@ from .folds import shuffled
 from .pairs import pairs
 
 FOLDS = 5
-TINY_CLASS = 10  # Rows. Platt's floor times a balanced weight is 1 / rows, so it matters below this.
+TINY_CLASS = (
+    10  # Rows. Platt's floor times a balanced weight is 1 / rows, so it matters below this.
+)
 NOISE = 1e-7  # Of f. No solver settles less, so a curve that rises within it would be chance.
 LEAST_SLOPE = -1e-6  # A flat curve would lose the ranking.
 

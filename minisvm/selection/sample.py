@@ -1,8 +1,8 @@
-"""Rows with their targets, weights and groups, checked once and then split to train and test."""
+"""Rows with their targets, weights, groups and times, checked once and then split in two."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,9 +19,10 @@ from ..estimators.checks import (
 )
 from ..estimators.folds import assign_folds, take
 from ..estimators.scaling import Scaling
+from ..formats.columns import Header, feature_names
 from ..formats.encoding import Table, table_of
 from ..kernels.rows import as_rows
-from ..kernels.sparse import Rows, SparseRows
+from ..kernels.sparse import Rows
 from ..qp.arrays import RowError, is_missing
 
 Split = tuple[np.ndarray, np.ndarray]  # The numbers of the training rows, and of the test rows.
@@ -35,6 +36,7 @@ class Sample:
     groups: np.ndarray | None
     classes: np.ndarray | None  # None unless the model is a classifier.
     kernel: Any  # If it is "precomputed", X has a column for each row.
+    time: np.ndarray | None = None  # If set, every split tests later rows than it trains on.
 
     @staticmethod
     def of(model: Estimator, X: Any, y: Any, weight: Any = None, groups: Any = None) -> Sample:
@@ -57,17 +59,24 @@ class Sample:
 
     def __getitem__(self, rows: np.ndarray) -> Sample:
         X = self.X[rows] if isinstance(self.X, Table) else take(self.X, rows, rows, self.kernel)
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, X=X, y=self.y[rows], weight=self.weight[rows], groups=groups)
+        groups, time = (None if each is None else each[rows] for each in (self.groups, self.time))
+        return replace(
+            self, X=X, y=self.y[rows], weight=self.weight[rows], groups=groups, time=time
+        )
 
     @property
     def strata(self) -> np.ndarray:
         return np.zeros(len(self), int) if self.classes is None else self.y
 
     @property
-    def is_wide(self) -> bool:
-        """Whether X is sparse rows, such as counts of words, whose columns share their units."""
-        return isinstance(self.X, SparseRows)
+    def units(self) -> np.ndarray:
+        """For each row, what is drawn as a whole: its group, or the row itself."""
+        return np.arange(len(self)) if self.groups is None else self.groups
+
+    @property
+    def cells(self) -> Rows:
+        """The user's own columns: those of a table, before it is encoded."""
+        return self.X.cells if isinstance(self.X, Table) else self.X
 
     def labels(self, y: np.ndarray) -> np.ndarray:
         """Some y in the user's terms."""
@@ -90,9 +99,20 @@ class Sample:
         encoding = self.X[train[self.weight[train] > 0]].learn()
         return self.X[train].encode(encoding), self.X[test].encode(encoding)
 
+    def shuffled(self, train: np.ndarray, test: np.ndarray, order: np.ndarray) -> Iterator[Rows]:
+        """The test rows as input to a model, with each dense column in turn put in this order."""
+        table = self.X if isinstance(self.X, Table) else None
+        encoding = table[train].learn() if table else []
+        for j in range(self.cells.shape[1]):
+            cells = np.asarray(self.cells[test])
+            cells[:, j] = cells[order, j]
+            yield replace(table, cells=cells).encode(encoding) if table else cells
+
     def splits(self, cv: Any, random_state: Any) -> list[Split]:
         """`cv` is a number of folds, a list of (train, test), or a scikit-learn splitter."""
         used = self.weight > 0
+        if self.time is not None:
+            return forward_folds(cv, self.time, used)
         if isinstance(cv, str) or not (isinstance(cv, Iterable) or hasattr(cv, "split")):
             return seeded_folds(cv, self.strata, used, self.groups, random_state)
         if not isinstance(cv, Iterable):
@@ -112,6 +132,39 @@ def group_numbers(groups: Any, n: int) -> np.ndarray:
             row = np.argmax(numbers == group)
             raise RowError(f"groups must have no missing value, got {name}", int(row))
     return numbers
+
+
+def time_numbers(time: Any, X: Any, n: int) -> np.ndarray:
+    """A number for each row, from numbers, dates, or the name of one of X's columns."""
+    if isinstance(time, str) and (table := table_of(X)):
+        j = Header(feature_names(table.layout), len(table.columns)).named(time)
+        time = table.cells[:, j] if table.columns[j]["kind"] != "category" else [time] * n
+    elif isinstance(time, str) and time in getattr(X, "columns", ()):
+        time = X[time]
+    values = np.asarray(time)
+    if values.shape != (n,):
+        raise ValueError(f"time must name a column of X, or have a value for each of {n} rows")
+    if values.dtype.kind not in "iuf":
+        try:
+            values = (values.astype("datetime64[us]") - np.datetime64(0, "D")) / np.timedelta64(
+                1, "D"
+            )
+        except (TypeError, ValueError):
+            raise ValueError("time must hold numbers, or dates such as 2020-12-31") from None
+    if np.isnan(values).any():
+        raise RowError("time must have no missing value", int(np.isnan(values).argmax()))
+    return values
+
+
+def forward_folds(count: int, time: np.ndarray, used: np.ndarray) -> list[Split]:
+    """Cut the rows into count + 1 periods, and test each but the first on all before it."""
+    period = np.sort(time[used]).searchsorted(time) * (count + 1) // used.sum()  # Ties stay whole.
+    tested = np.unique(period[used])[1:]
+    if not tested.size:
+        raise ValueError("time has too few different values to test later rows on earlier ones")
+    return [
+        (np.flatnonzero(used & (period < k)), np.flatnonzero(used & (period == k))) for k in tested
+    ]
 
 
 def seeded_folds(

@@ -14,7 +14,7 @@ from ..estimators.sklearn_hooks import warn
 from .axes import Params, default_grid, in_target_units
 from .sample import Sample
 from .scoring import find_score
-from .study import Counter, Study, suited, warn_if_short
+from .study import Counter, Study, accepted, suited, warn_if_short
 from .verdict import SURE, judge, warn_if_no_better
 
 Grid = Mapping[str, Sequence[Any]]
@@ -62,9 +62,7 @@ def cross_validate(
     """
     sample = Sample.of(model, X, y, sample_weight, groups)
     study = plan(model, sample, cv, scoring, random_state)
-    (folds,) = study.run([{}], executor, workers, callback)
-    if isinstance(folds, ValueError):
-        raise folds
+    folds = accepted(study.run([{}], executor, workers, callback)[0])
     warn_if_short([folds])
     predictions, order = None, np.argsort(study.tested)
     if np.array_equal(study.tested[order], np.arange(len(sample))):
@@ -113,8 +111,7 @@ def grid_search(
     if refusals:
         warn(f"{len(refusals)} of {len(points)} grid points score NaN: {refusals[0]}", UserWarning)
     best = int(np.nanargmax(scores))
-    folds = outcomes[best]
-    assert not isinstance(folds, ValueError)
+    folds = accepted(outcomes[best])
     # By luck alone, the best of m points gains up to about sqrt(2 log m) standard errors.
     warn_if_no_better(judge(study, folds), min(SURE, np.sqrt(2 * np.log(len(points)))))
     refitted = study.model.clone(**points[best]).fit(X, y, sample_weight)

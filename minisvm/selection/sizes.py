@@ -1,4 +1,4 @@
-"""Which rows each stage of tuning uses, so that its time hardly grows with the table."""
+"""Which rows each stage of tuning uses, so that the score is fair and the wait is short."""
 
 from __future__ import annotations
 
@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..estimators.base import Estimator
-from ..estimators.folds import assign_folds
+from ..estimators.folds import assign_folds, shuffled
 from ..estimators.robust import winsorised
 from ..formats.encoding import Table
-from ..kernels.sparse import SparseRows
-from .sample import Sample, Split
+from ..kernels.sparse import Rows, SparseRows
+from .axes import Params
+from .sample import Sample, Split, group_numbers
 from .scoring import Score
-from .study import Fold, Params
+from .study import Fold
 
 FEWEST_ROWS = 10
 FEWEST_OF_A_CLASS = 3  # One to set aside, one to test in the search, and one to train on.
@@ -25,6 +26,8 @@ RARE_SHARE = 0.5  # Of the search's rows, shared out evenly so that no class is 
 STRAY_SHARE = 0.0005  # Of the rows at each end, and at least one, that can be outliers,
 STRAY_DISTANCE = 3  # if they lie this many times the range of the others beyond that range.
 MOST_STRAYS = 0.05  # Of a class.
+FEW_COPIES = 0.02  # Of the rows. Fewer cannot flatter a score by much.
+BY_CHANCE = 0.05  # A row that is this likely to occur twice is not taken for a copy.
 MOST_WORK = 1e10  # Rows times support vectors: about half a minute's fit on a narrow table.
 COLUMNS_PER_EXP = 50  # A product of this many columns takes as long as the rest of a kernel value.
 BASIS_WORK = 1.5e8  # Rows times basis rows: about as long a fit, for two classes.
@@ -59,10 +62,51 @@ def far_out(values: np.ndarray) -> np.ndarray:
     return (np.abs(values - kept) > STRAY_DISTANCE * np.ptp(kept)) & (np.ptp(kept) > 0)
 
 
-def hold_out(sample: Sample, random_state: Any) -> Split:
+def copy_groups(sample: Sample) -> np.ndarray | None:
+    """Groups that keep the copies of a row together; None unless many rows are copies.
+
+    Where columns take few values, equal rows are chance, and new rows will repeat old ones too.
+    Columns that depend on each other make chance look small, so copies must also agree in y.
+    """
+    X, n = sample.cells, len(sample)
+    rows: Any = X
+    if isinstance(X, SparseRows):
+        rows = np.split(np.column_stack([X.indices, X.data]), X.indptr[1:-1])
+    kind = group_numbers([hash(row.tobytes()) for row in rows], n)
+    first, counts = np.unique(kind, return_index=True, return_counts=True)[1:]
+    if n - len(first) < FEW_COPIES * n:
+        return None
+    copied = (counts > 1) & (np.log(n) + log_chance(X[first]) < np.log(BY_CHANCE))
+
+    def disagreeing(y: np.ndarray) -> int:
+        return np.count_nonzero(np.bincount(kind, y != y[first][kind])[copied])
+
+    by_luck = disagreeing(sample.y[shuffled(n, 0)])
+    if np.sum(counts[copied] - 1) < FEW_COPIES * n or 2 * disagreeing(sample.y) > by_luck:
+        return None
+    return np.where(copied[kind], first[kind], np.arange(n))
+
+
+def log_chance(X: Rows) -> np.ndarray:
+    """Of drawing each row again, if each cell is drawn from its own column."""
+    if isinstance(X, SparseRows):
+        place, counts = np.unique(X.indices, return_inverse=True, return_counts=True)[1:]
+        return X.row_sums(np.log(counts[place] / len(X)))
+    total = np.zeros(len(X))
+    for column in X.T:
+        values, place, counts = np.unique(
+            np.nan_to_num(column), return_inverse=True, return_counts=True
+        )
+        steps = np.diff(values) if len(values) > 1 else np.ones(1)
+        fineness = steps.min() / np.median(steps)  # Unrounded numbers hardly ever recur.
+        total += np.log(np.where(counts > 1, counts, fineness)[place] / len(X))
+    return total
+
+
+def hold_out(sample: Sample, score: Score, random_state: Any) -> Split:
     """The rows for the choice and those set aside, by class and by group like any fold."""
     used = sample.weight > 0
-    units = used.sum() if sample.groups is None else len(np.unique(sample.groups[used]))
+    units = len(np.unique(sample.units[used]))
     if used.sum() < FEWEST_ROWS or units < HELD_OUT_PARTS:
         got = f"{used.sum()} rows" + f" in {units} groups" * (sample.groups is not None)
         need = f"{FEWEST_ROWS} rows" + f" in {HELD_OUT_PARTS} groups" * (sample.groups is not None)
@@ -74,26 +118,40 @@ def hold_out(sample: Sample, random_state: Any) -> Split:
             f"got {np.sum(counts >= FEWEST_OF_A_CLASS)}"
         )
     parts = min(max(HELD_OUT_PARTS, used.sum() // MOST_HELD_OUT), units)
-    train, test = sample.splits(int(parts), random_state)[-1]  # The last has no largest group.
-    return train[used[train]], test
+    if sample.time is not None:
+        return sample.splits(int(parts) - 1, random_state)[-1]
+    aside = np.zeros(len(sample), bool)
+    aside[sample.splits(int(parts), random_state)[-1][1]] = True  # The last has no largest group.
+    sizes = np.bincount(sample.units)[sample.units]
+    for k in np.flatnonzero(counts) if score.by_class else ():
+        members = np.flatnonzero(used & (sample.y == k))
+        row = members[sizes[members].argmin()]
+        if not aside[members].any() and sizes[row] <= aside.sum():  # Every class must count.
+            aside |= sample.units == sample.units[row]
+    return np.flatnonzero(used & ~aside), np.flatnonzero(used & aside)
+
+
+def fewer_rows(sample: Sample, size: int, score: Score, seed: Any) -> tuple[np.ndarray, np.ndarray]:
+    """At most about `size` rows, and their weights. A rare class gets more rows, at less weight."""
+    if len(sample) <= size:
+        return np.arange(len(sample)), sample.weight
+    counts = np.bincount(sample.strata)
+    wanted = counts * size / len(sample)
+    if score.is_named:
+        wanted = np.maximum(wanted, RARE_SHARE * size / len(counts))
+    wanted = np.minimum(np.ceil(wanted), counts)
+    rank = assign_folds(sample.strata, len(sample), seed)  # By class, and then at random.
+    rank -= (np.cumsum(counts) - counts)[sample.strata]
+    rows = np.flatnonzero(rank < wanted[sample.strata])
+    if not score.is_named:
+        return rows, sample.weight[rows]
+    stands_for = counts[sample.strata[rows]] / wanted[sample.strata[rows]]
+    return rows, sample.weight[rows] * stands_for / stands_for.mean()
 
 
 def search_sample(sample: Sample, score: Score, random_state: Any) -> Sample:
-    """At most about SEARCH_ROWS rows. Rare classes get more than their share, at less weight."""
-    if len(sample) <= SEARCH_ROWS:
-        return sample
-    counts = np.bincount(sample.strata)
-    wanted = counts * SEARCH_ROWS / len(sample)
-    if score.is_named:
-        wanted = np.maximum(wanted, RARE_SHARE * SEARCH_ROWS / len(counts))
-    wanted = np.minimum(np.ceil(wanted), counts)
-    rank = assign_folds(sample.strata, len(sample), random_state)  # By class, and then at random.
-    rank -= (np.cumsum(counts) - counts)[sample.strata]
-    part = sample[np.flatnonzero(rank < wanted[sample.strata])]
-    if not score.is_named:
-        return part
-    stands_for = counts[part.strata] / wanted[part.strata]
-    return replace(part, weight=part.weight * stands_for / stands_for.mean())
+    rows, weight = fewer_rows(sample, SEARCH_ROWS, score, random_state)
+    return replace(sample[rows], weight=weight)
 
 
 def basis_size(model: Estimator, sample: Sample, folds: list[Fold]) -> Params:
@@ -105,9 +163,8 @@ def basis_size(model: Estimator, sample: Sample, folds: list[Fold]) -> Params:
         return {"max_basis": most} if most < (params["max_basis"] or len(sample)) else {}
     if params.get("max_basis", 0) is not None or not definite or np.isinf(params.get("C", 1)):
         return {}
-    columns = len(sample.X.columns) if isinstance(sample.X, Table) else sample.X.shape[1]
     support = len(sample) * np.mean([fold.support for fold in folds])
-    work = len(sample) * support * (1 + min(columns, 1000) / COLUMNS_PER_EXP)
+    work = len(sample) * support * (1 + min(sample.cells.shape[1], 1000) / COLUMNS_PER_EXP)
     if work <= MOST_WORK:
         return {}
     pairs_of_a_row = max(sample.strata.max(), 1)

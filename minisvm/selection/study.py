@@ -21,7 +21,7 @@ from ..qp import ConvergenceWarning
 from ..qp.solve import threads
 from .axes import PENALTIES, Params
 from .sample import Sample, Split
-from .scoring import Score
+from .scoring import SCORES, Score
 
 Sweep = tuple[int, list[Params]]  # A split, and settings that differ only in their penalties.
 Counter = Callable[[int, int], object]
@@ -34,6 +34,7 @@ class Fold(NamedTuple):
     output: Any  # What the score needs; the score itself, if a user's scorer needs the model.
     support: float  # The share of the training rows that are support vectors.
     short: bool  # Whether the fit ended short of optimal.
+    model: Any  # The fitted model, if the study is a single fit.
 
 
 Outcome = Union[list[Fold], ValueError]  # A setting's folds, or the error that refused a fit.
@@ -50,13 +51,15 @@ class Study:
     def on(self, splits: slice) -> Study:
         return Study(self.model, self.sample, self.splits[splits], self.score)
 
+    def scored_by(self, score: Score) -> Study:
+        return Study(self.model, self.sample, self.splits, score)
+
     def fold_scores(self, folds: Outcome) -> np.ndarray:
         if isinstance(folds, ValueError):
             return np.full(len(self.splits), np.nan)
         if self.score.needs == "model":
             return np.array([fold.output for fold in folds])
-        tests = (test for _, test in self.splits)
-        return np.array([self.measure(test, fold.output) for test, fold in zip(tests, folds)])
+        return np.array([self.pooled([f], test) for f, (_, test) in zip(folds, self.splits)])
 
     def total(self, folds: Outcome) -> float:
         """The score of all the test rows together.
@@ -72,10 +75,20 @@ class Study:
                 return float(np.nanmean(scores))
         if self.score.needs == "model":
             return np.nan
-        return self.measure(self.tested, np.concatenate([fold.output for fold in folds]))
+        return self.pooled(folds, self.tested)
 
-    def measure(self, rows: np.ndarray, output: np.ndarray) -> float:
-        return self.score.formula(self.sample.y[rows], output, self.sample.weight[rows])
+    def pooled(self, folds: list[Fold], rows: np.ndarray) -> float:
+        return self.score.formula(self.sample.y[rows], self.output(folds), self.sample.weight[rows])
+
+    def output(self, folds: list[Fold]) -> np.ndarray:
+        """What the score needs, for the test rows of these folds."""
+        plain = self.score.needs == "predictions"
+        return np.concatenate([fold.predicted if plain else fold.output for fold in folds])
+
+    def by_rows(self) -> Study:
+        """A scorer of whole models cannot score a resample or a constant, so another stands in."""
+        usual = SCORES["r2" if self.sample.classes is None else "balanced_accuracy"]
+        return self.scored_by(usual) if self.score.needs == "model" else self
 
     def run(
         self,
@@ -143,7 +156,8 @@ class Study:
                     model.fit(*training)
                 predicted, output = self.outputs(model, X_test, test)
                 support = len(model.fitted_.support) / len(train)
-                results.append(Fold(predicted, output, support, bool(model.fit_status_)))
+                kept = model if len(self.splits) == len(points) == 1 else None
+                results.append(Fold(predicted, output, support, bool(model.fit_status_), kept))
             except ValueError as error:
                 results.append(ValueError(f"{error} (in fold {k + 1})"))
         return results
@@ -171,6 +185,12 @@ class Study:
 def identity(value: Any) -> Any:
     """A key that two values share only if they are the same. An object's repr or == can mislead."""
     return (type(value), value) if type(value) in (str, int, float, bool) else id(value)
+
+
+def accepted(outcome: Outcome) -> list[Fold]:
+    if isinstance(outcome, ValueError):
+        raise outcome
+    return outcome
 
 
 def suited(model: Estimator, score: Score) -> Estimator:

@@ -1,55 +1,116 @@
 """How far a score can be trusted: its standard error, and what a constant gets on the same rows.
 
-The errors come from the bootstrap: score many resamples of the test rows, or of their groups.
+The errors come from the bootstrap: score many resamples of the test rows, or of their groups. That
+sees only what those rows hold, so `widened` allows for what they may lack.
 Reference: Efron, Annals of Statistics 7 (1979), 1-26.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..estimators.sklearn_hooks import warn
-from .scoring import SCORES, Score, best_constant
+from .scoring import SCORES, Score, best_constant, class_totals, neg_mae, neg_rmse
 from .study import Fold, Study
 
 RESAMPLES = 100  # They give a standard error to about 7%.
 SURE = 2.0  # Standard errors by which a gain must stand out.
+HEAVY_TAIL = 9  # The kurtosis of errors that is too much for a few rows. A normal one's is 3.
+ENOUGH_ROWS = 25  # Times the kurtosis: so many rows measure a mean square, whatever its tail.
+SQUARED = ("R^2", "RMSE", "MSE")
 
 
 class Verdict(NamedTuple):
     title: str  # The score's name in words.
     score: float
-    error: float  # The score's standard error.
+    error: float  # The score's standard error; NaN if none can be trusted.
     baseline: float  # The score of the best constant prediction.
     gain_error: float  # The standard error of score - baseline.
     rows: int
     is_error: bool  # Whether the score is an error, negated.
+    details: dict[str, Any]  # MAE and RMSE; or the rarest class, with its recall and precision.
+    date: int | None = None  # The column of X by which the rows are the latest, if tune chose one.
 
     def shown(self, score: float) -> str:
         return f"{-score + 0.0:.4g}" if self.is_error else f"{round(score, 4) + 0.0:.4f}"
 
 
 def judge(study: Study, folds: list[Fold]) -> Verdict:
-    """A scorer of whole models cannot score a resample or a constant, so another stands in."""
+    study = study.by_rows()
     sample, score = study.sample, study.score
-    if score.needs == "model":
-        score = SCORES["r2" if sample.classes is None else "balanced_accuracy"]
-        output = np.concatenate([fold.predicted for fold in folds])
-    else:
-        output = np.concatenate([fold.output for fold in folds])
     used = sample.weight[study.tested] > 0
-    rows, output = study.tested[used], output[used]
+    rows, output = study.tested[used], study.output(folds)[used]
     y, weight = sample.y[rows], sample.weight[rows]
     constant = best_constant(score, y, weight, 0 if sample.classes is None else len(sample.classes))
-    units = rows if sample.groups is None else sample.groups[rows]
-    error, gain_error = standard_errors(score, y, weight, units, output, constant)
+    error, gain_error = standard_errors(score, y, weight, sample.units[rows], output, constant)
+    value, baseline = study.total(folds), score.formula(y, constant, weight)
+    more = details(sample.classes, y, predictions(folds)[used], weight)
+    return Verdict(score.title, value, error, baseline, gain_error, len(rows), score.is_error, more)
+
+
+def predictions(folds: list[Fold]) -> np.ndarray:
+    return np.concatenate([fold.predicted for fold in folds])
+
+
+def details(
+    classes: Any, y: np.ndarray, predicted: np.ndarray, weight: np.ndarray
+) -> dict[str, Any]:
+    if classes is None:
+        return {"MAE": -neg_mae(y, predicted, weight), "RMSE": -neg_rmse(y, predicted, weight)}
+    right, actual, given = class_totals(y, predicted, weight)
+    k = np.where(actual > 0, actual, np.inf).argmin()
+    precision = right[k] / given[k] if given[k] else 0.0
+    return {"class": classes[k], "recall": right[k] / actual[k], "precision": precision}
+
+
+def widened(
+    trial: Study, fold: Fold, others: Study, folds: list[Fold], far: np.ndarray
+) -> list[Verdict]:
+    """The verdict on one split; before it that of the MAE, if squared errors cannot be trusted.
+
+    `others` has more splits for the same setting, and `far` the model's errors on any outliers.
+    """
+    trial, others = trial.by_rows(), others.by_rows()
+    verdict, sample = judge(trial, [fold]), trial.sample
+    errors = [verdict.error]
+    if sample.time is not None:  # The next period differs from this one as the earlier ones do.
+        scores = np.append(others.fold_scores(folds), verdict.score)
+        scores = scores[np.isfinite(scores)]
+        errors.append(np.sqrt(2 * scores.var(ddof=1)) if len(scores) > 1 else np.nan)
     if sample.classes is not None:
-        error = max(error, 1 / (len(rows) + 2))  # No mistake in n rows does not prove perfection.
-    value = study.total(folds) if score is study.score else score.formula(y, output, weight)
-    baseline = score.formula(y, constant, weight)
-    return Verdict(score.title, value, error, baseline, gain_error, len(rows), score.is_error)
+        errors.append(counting_error(trial, fold.predicted))
+        return [verdict._replace(error=float(np.max(errors)))]
+    misses = others.sample.y[others.tested] - predictions(folds)
+    misses = np.abs(np.concatenate([misses, sample.y[trial.tested] - fold.predicted, far]))
+    if verdict.title == "MAE":
+        errors.append(misses.std() / np.sqrt(verdict.rows))
+    if verdict.title in SQUARED and kurtosis(misses) > max(HEAVY_TAIL, verdict.rows / ENOUGH_ROWS):
+        mae = SCORES["neg_mean_absolute_error"]
+        (robust,) = widened(trial.scored_by(mae), fold, others.scored_by(mae), folds, far)
+        return [robust, verdict._replace(error=np.nan)]
+    return [verdict._replace(error=float(np.max(errors)))]
+
+
+def kurtosis(misses: np.ndarray) -> float:
+    squares = np.square(misses / (misses.max() or 1))
+    return float(np.mean(squares**2) / (np.mean(squares) ** 2 or 1))
+
+
+def counting_error(trial: Study, predicted: np.ndarray) -> float:
+    """The binomial error with one more hit and one more miss, since a few hits prove little.
+
+    A class that is in the test rows alone scores 0 here, and anything once it has been learned.
+    """
+    sample, score, ((train, test),) = trial.sample, trial.score, trial.splits
+    strata = sample.y[test] if score.by_class else np.zeros(len(test), int)
+    missed = (predicted != sample.y[test]) & (score.needs == "predictions")
+    present = np.unique(strata)
+    n = np.array([len(np.unique(sample.units[test[strata == k]])) for k in present])
+    share = (n * np.bincount(strata, missed)[present] / np.bincount(strata)[present] + 1) / (n + 2)
+    unlearned = len(np.setdiff1d(present, sample.y[train])) if score.by_class else 0
+    return float(np.hypot(np.sqrt(np.sum(share * (1 - share) / n)), unlearned / 2) / len(present))
 
 
 def standard_errors(

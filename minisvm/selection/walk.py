@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from .axes import Params, axes_of
+from .sizes import SEARCH_ROWS
 from .study import Outcome, Study
 from .verdict import SURE, judge, stands_out
 
@@ -27,6 +28,7 @@ class Walk:
 
     def __init__(self, study: Study, fixed: Collection[str], run: Run) -> None:
         self.study, self.run = study, run
+        self.is_costly = len(study.sample) >= SEARCH_ROWS
         self.axes = []
         for axis in axes_of(study.model, study.sample):
             if names := [name for name in axis.names if name not in fixed]:
@@ -82,10 +84,15 @@ class Walk:
         self.tried.update(new)
         self.race(new)
         before = self.score(self.place)
-        self.place = max([self.place, *sorted(near & self.outcomes.keys())], key=self.score)
-        after = self.score(self.place)
+        best = max([self.place, *sorted(near & self.outcomes.keys())], key=self.score)
+        gains = self.score(best) > before + self.least_gain(self.score(best))
+        if gains or not self.is_costly:
+            self.place = best
+        return gains
+
+    def least_gain(self, score: float) -> float:
         has_scale = self.study.score.is_named and not self.study.score.is_error
-        return after > before + LEAST_GAIN * (1 if has_scale else abs(after))
+        return LEAST_GAIN * (1 if has_scale else abs(score))
 
     def is_allowed(self, place: Place) -> bool:
         return all(a.start * a.factor**steps <= a.most for a, steps in zip(self.axes, place))
