@@ -22,7 +22,7 @@ from ..estimators.scaling import Scaling
 from ..formats.columns import Header, feature_names
 from ..formats.encoding import Table, table_of
 from ..kernels.rows import as_rows
-from ..kernels.sparse import Rows
+from ..kernels.sparse import Rows, SparseRows
 from ..qp.arrays import RowError, is_missing
 
 Split = tuple[np.ndarray, np.ndarray]  # The numbers of the training rows, and of the test rows.
@@ -78,6 +78,18 @@ class Sample:
         """The user's own columns: those of a table, before it is encoded."""
         return self.X.cells if isinstance(self.X, Table) else self.X
 
+    @property
+    def has_columns(self) -> bool:
+        """Whether each column has its own units, unlike kernel values or sparse counts of words."""
+        return self.kernel != "precomputed" and not isinstance(self.X, SparseRows)
+
+    def dates(self) -> dict[int, np.ndarray]:
+        """A table's columns of dates, unless the rows have their times already."""
+        if not isinstance(self.X, Table) or self.time is not None:
+            return {}
+        kinds = [column["kind"] for column in self.X.columns]
+        return {j: self.X.cells[:, j] for j, kind in enumerate(kinds) if kind == "date"}
+
     def labels(self, y: np.ndarray) -> np.ndarray:
         """Some y in the user's terms."""
         return y if self.classes is None else self.classes[y]
@@ -112,7 +124,7 @@ class Sample:
         """`cv` is a number of folds, a list of (train, test), or a scikit-learn splitter."""
         used = self.weight > 0
         if self.time is not None:
-            return forward_folds(cv, self.time, used)
+            return forward_folds(cv, self.time, self.y, used)
         if isinstance(cv, str) or not (isinstance(cv, Iterable) or hasattr(cv, "split")):
             return seeded_folds(cv, self.strata, used, self.groups, random_state)
         if not isinstance(cv, Iterable):
@@ -146,9 +158,8 @@ def time_numbers(time: Any, X: Any, n: int) -> np.ndarray:
         raise ValueError(f"time must name a column of X, or have a value for each of {n} rows")
     if values.dtype.kind not in "iuf":
         try:
-            values = (values.astype("datetime64[us]") - np.datetime64(0, "D")) / np.timedelta64(
-                1, "D"
-            )
+            since_1970 = values.astype("datetime64[us]") - np.datetime64(0, "D")
+            values = since_1970 / np.timedelta64(1, "D")
         except (TypeError, ValueError):
             raise ValueError("time must hold numbers, or dates such as 2020-12-31") from None
     if np.isnan(values).any():
@@ -156,15 +167,15 @@ def time_numbers(time: Any, X: Any, n: int) -> np.ndarray:
     return values
 
 
-def forward_folds(count: int, time: np.ndarray, used: np.ndarray) -> list[Split]:
-    """Cut the rows into count + 1 periods, and test each but the first on all before it."""
-    period = np.sort(time[used]).searchsorted(time) * (count + 1) // used.sum()  # Ties stay whole.
-    tested = np.unique(period[used])[1:]
-    if not tested.size:
-        raise ValueError("time has too few different values to test later rows on earlier ones")
-    return [
-        (np.flatnonzero(used & (period < k)), np.flatnonzero(used & (period == k))) for k in tested
-    ]
+def forward_folds(count: int, time: np.ndarray, y: np.ndarray, used: np.ndarray) -> list[Split]:
+    """Cut the rows into count + 1 periods. Test each on those before it, once y has varied."""
+    rows = np.flatnonzero(used)
+    period = np.sort(time[rows]).searchsorted(time[rows]) * (count + 1) // len(rows)
+    splits = [(rows[period < k], rows[period == k]) for k in np.unique(period)[1:]]
+    splits = [(train, test) for train, test in splits if np.ptp(y[train])]
+    if not splits:
+        raise ValueError("too few rows are earlier in time than others, or they all have one label")
+    return splits
 
 
 def seeded_folds(

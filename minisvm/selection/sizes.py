@@ -45,8 +45,10 @@ def stray_rows(sample: Sample) -> np.ndarray:
     """
     used = sample.weight > 0
     columns = [sample.y] if sample.classes is None else []
-    if sample.kernel not in ("rbf", "precomputed") and not isinstance(sample.X, SparseRows):
-        columns += list(sample.X.numbers() if isinstance(sample.X, Table) else sample.X.T)
+    if sample.has_columns and sample.kernel != "rbf":
+        columns += list(
+            sample.X.numbers() if isinstance(sample.X, Table) else np.asarray(sample.X).T
+        )
     strays = np.zeros(len(sample), bool)
     for values in columns:
         known = used & ~np.isnan(values)
@@ -79,7 +81,7 @@ def copy_groups(sample: Sample) -> np.ndarray | None:
     copied = (counts > 1) & (np.log(n) + log_chance(X[first]) < np.log(BY_CHANCE))
 
     def disagreeing(y: np.ndarray) -> int:
-        return np.count_nonzero(np.bincount(kind, y != y[first][kind])[copied])
+        return int(np.count_nonzero(np.bincount(kind, y != y[first][kind])[copied]))
 
     by_luck = disagreeing(sample.y[shuffled(n, 0)])
     if np.sum(counts[copied] - 1) < FEW_COPIES * n or 2 * disagreeing(sample.y) > by_luck:

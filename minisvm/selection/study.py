@@ -34,7 +34,7 @@ class Fold(NamedTuple):
     output: Any  # What the score needs; the score itself, if a user's scorer needs the model.
     support: float  # The share of the training rows that are support vectors.
     short: bool  # Whether the fit ended short of optimal.
-    model: Any  # The fitted model, if the study is a single fit.
+    model: Any  # The fitted model, if the study scores one model on one split.
 
 
 Outcome = Union[list[Fold], ValueError]  # A setting's folds, or the error that refused a fit.
@@ -46,7 +46,10 @@ class Study:
     def __init__(self, model: Estimator, sample: Sample, splits: list[Split], score: Score) -> None:
         self.model = model.clone()
         self.sample, self.splits, self.score = sample, splits, score
-        self.tested = np.concatenate([test for _, test in splits])
+
+    @property
+    def tested(self) -> np.ndarray:
+        return np.concatenate([test for _, test in self.splits])
 
     def on(self, splits: slice) -> Study:
         return Study(self.model, self.sample, self.splits[splits], self.score)
@@ -156,7 +159,7 @@ class Study:
                     model.fit(*training)
                 predicted, output = self.outputs(model, X_test, test)
                 support = len(model.fitted_.support) / len(train)
-                kept = model if len(self.splits) == len(points) == 1 else None
+                kept = model if len(self.splits) == 1 and not point else None
                 results.append(Fold(predicted, output, support, bool(model.fit_status_), kept))
             except ValueError as error:
                 results.append(ValueError(f"{error} (in fold {k + 1})"))

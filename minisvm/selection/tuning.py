@@ -22,29 +22,18 @@ from ..estimators.base import Estimator
 from ..estimators.checks import check_params, whole
 from ..estimators.folds import shuffled
 from ..estimators.sklearn_hooks import warn
-from ..formats.encoding import Table
-from ..kernels.sparse import SparseRows
+from . import sizes
 from .axes import Params, in_target_units, powers, target_spread
-from .sample import Sample, Split, time_numbers
-from .scoring import SCORES, Score, find_score
+from .sample import Sample, time_numbers
+from .scoring import Score, find_score
 from .search import check_searchable
-from .sizes import (
-    HELD_OUT_PARTS,
-    basis_size,
-    copy_groups,
-    fewer_rows,
-    hold_out,
-    scoring_rows,
-    search_sample,
-    stray_rows,
-)
 from .study import Fold, Outcome, Study, accepted, suited, warn_if_short
-from .verdict import SURE, Verdict, judge, warn_if_no_better, widened
+from .verdict import MAE, SURE, Verdict, judge, warn_if_no_better, widened
 from .walk import Walk
 
 LOOSER = 10  # The search's tol over the model's: the last digit of a fit does not change its rank.
 BEYOND_LUCK = 3  # Standard errors that the best of a walk's settings does not gain by chance.
-MOST_DATES = 3  # Columns by which to score the latest rows.
+FAR_WORSE = 0.02  # The least loss on later rows that is worth leading with.
 SHUFFLED_ROWS = 5000  # Predictions to share among the columns, to see which of them matter,
 SHUFFLED_RANGE = 100, 1000  # with this many for each,
 MOST_SHUFFLED = 300  # if there are no more columns than this.
@@ -109,24 +98,24 @@ def tune(
     score = find_score(scoring, model.task, sample.classes)
     tell: Stage = callback or (lambda *_: None)
 
-    copies = 0
+    if time is not None and groups is not None:
+        raise ValueError("time and groups each decide how the rows are split; drop one")
     if time is not None:
-        if groups is not None:
-            raise ValueError("time and groups each decide how the rows are split; drop one")
         sample = replace(sample, time=time_numbers(time, X, len(sample)))
-    elif groups is None and (same := copy_groups(sample)) is not None:
-        sample, copies = replace(sample, groups=same), len(same) - len(np.unique(same))
-    strays = stray_rows(sample)
+    elif groups is None:
+        sample = replace(sample, groups=sizes.copy_groups(sample))
+    copies = len(sample) - len(np.unique(sample.units)) if groups is None else 0
+    strays = sizes.stray_rows(sample)
     usual = replace(sample, weight=sample.weight * ~strays)
     params = {k: v for k, v in preparation(model, usual, score).items() if k not in fixed}
     model = suited(model, score).clone(**params)
-    train, test = hold_out(sample, score, random_state)
+    train, test = sizes.hold_out(sample, score, random_state)
     train, far = train[~strays[train]], train[strays[train]]
-    part = search_sample(sample[train], score, random_state)
+    part = sizes.search_sample(sample[train], score, random_state)
     quick = model.clone(tol=LOOSER * model.get_params()["tol"])
     if score.needs in ("predictions", "decisions") and "probability" in model.get_params():
         quick.set_params(probability=False)  # They take six fits for one.
-    search = Study(quick, part, learnable(part, cv, random_state), score)
+    search = Study(quick, part, part.splits(cv, random_state), score)
     rounds = itertools.count(1)
 
     def run(study: Study, points: list[Params]) -> list[Outcome]:
@@ -138,11 +127,10 @@ def tune(
     folds = accepted(walk.outcomes[walk.place])
     warn_if_short([folds])
     chosen = walk.params(walk.place)
-    quick.set_params(**chosen)
-    basis = basis_size(model, sample, folds)
+    basis = sizes.basis_size(model, sample, folds)
     if basis and "max_basis" not in fixed:
         chosen.update(basis)
-        train = scoring_rows(sample, train, random_state)
+        train = sizes.scoring_rows(sample, train, random_state)
     model = model.clone(**chosen)
 
     tell("scoring", 0, 1)
@@ -152,16 +140,19 @@ def tune(
     if far.size and sample.classes is None:
         misses = sample.y[far] - fold.model.predict(sample.inputs(train, far)[1])
     verdicts = widened(trial, fold, search, folds, misses)
-    latest = [] if time is not None else by_dates(quick, usual, score, misses, random_state)
-    quoted = latest[0] if latest and is_far_worse(latest[-1], judge(search, folds)) else verdicts[0]
-    if len(verdicts) > 1:
-        trial = trial.scored_by(SCORES["neg_mean_absolute_error"])
-    lost = importances(trial.by_rows(), fold)
+    setting = Study(quick.clone(**walk.params(walk.place)), usual, [], score)
+    latest, is_worse = by_dates(setting, judge(search, folds), misses, random_state)
+    lost = importances(trial.scored_by(MAE) if len(verdicts) > 1 else trial.by_rows(), fold)
     tell("fitting", 0, 1)
     model.fit(X, y, usual.weight if strays.any() else sample_weight)
     tell("fitting", 1, 1)
 
-    result = Tuning(
+    warn_if_no_better(verdicts[0], 0 if walk.has_learned(BEYOND_LUCK) else SURE)
+    if strays.any():
+        warn(f"outliers were left out of the fit: rows {np.flatnonzero(strays)}", TuningNote)
+    if is_worse:
+        warn("later rows score far worse than random ones; set time to tune for them", TuningNote)
+    return Tuning(
         best_model=model,
         best_params={**params, **chosen},
         best_score=walk.score(walk.place),
@@ -169,32 +160,18 @@ def tune(
         tried=[walk.params(place) for place in sorted(walk.tried)],
         search_rows=len(part),
         strays=np.flatnonzero(strays),
-        quoted=quoted,
+        quoted=latest[0] if is_worse else verdicts[0],
         latest=latest[-1] if latest else None,
         fold_scores=search.fold_scores(folds),
         importances=lost,
         copies=copies,
     )
-    warn_if_no_better(verdicts[0], 0 if walk.has_learned(BEYOND_LUCK) else SURE)
-    if strays.any():
-        warn(f"outliers were left out of the fit: rows {result.strays.tolist()}", TuningNote)
-    if quoted.date is not None:
-        warn(
-            f"on the latest rows, {quoted.title} is {quoted.shown(quoted.score)}: far worse than "
-            "on random ones; set time to tune for later rows",
-            TuningNote,
-        )
-    return result
 
 
 def preparation(model: Estimator, sample: Sample, score: Score) -> Params:
     """The parameters that follow from the data and the score, with no search."""
     params, settings = model.get_params(), in_target_units(model, sample)
-    if (
-        sample.kernel != "precomputed"
-        and not isinstance(sample.X, SparseRows)
-        and not params.get("scale", True)
-    ):
+    if sample.has_columns and not params.get("scale", True):
         settings["scale"] = "robust"
     if score.by_class and params.get("class_weight", {}) is None:
         settings["class_weight"] = "balanced"
@@ -205,52 +182,45 @@ def preparation(model: Estimator, sample: Sample, score: Score) -> Params:
     return settings
 
 
-def learnable(sample: Sample, cv: int, random_state: Any) -> list[Split]:
-    """The folds, but for early ones in time that have a single class to learn from."""
-    splits = sample.splits(cv, random_state)
-    if sample.time is None or sample.classes is None:
-        return splits
-    return [split for split in splits[:-1] if np.ptp(sample.y[split[0]])] + splits[-1:]
-
-
 def by_dates(
-    model: Estimator, sample: Sample, score: Score, far: np.ndarray, seed: Any
-) -> list[Verdict]:
-    """The verdicts on the latest rows, by the column of dates for which they are worst."""
-    columns = sample.X.columns if isinstance(sample.X, Table) else []
-    found = []
-    for j in [j for j, column in enumerate(columns) if column["kind"] == "date"][:MOST_DATES]:
-        dated = sample[np.flatnonzero(~np.isnan(sample.cells[:, j]) & (sample.weight > 0))]
-        dated = search_sample(replace(dated, time=dated.cells[:, j]), score, seed)
+    study: Study, random: Verdict, far: np.ndarray, seed: Any
+) -> tuple[list[Verdict], bool]:
+    """The verdicts on the latest rows, and whether later rows score far worse than `random` ones.
+
+    Of several columns of dates, the one by which they score worst is taken.
+    """
+    sample, found = study.sample, []
+    for j, days in sample.dates().items():
+        known = np.flatnonzero(~np.isnan(days) & (sample.weight > 0))
+        part = sizes.search_sample(replace(sample, time=days)[known], study.score, seed)
         with suppress(ValueError):  # There may be too few dates, or one class in the earlier rows.
-            study = Study(model, dated, learnable(dated, HELD_OUT_PARTS - 1, seed), score)
-            *folds, last = accepted(study.run([{}])[0])
-            verdicts = widened(study.on(slice(-1, None)), last, study.on(slice(-1)), folds, far)
-            found.append([verdict._replace(date=j) for verdict in verdicts])
-    return min(found, key=lambda verdicts: verdicts[-1].score, default=[])
-
-
-def is_far_worse(latest: Verdict, random: Verdict) -> bool:
-    """Whether as many rows drawn at random would hardly ever score so low."""
-    error = random.error * np.sqrt(1 + random.rows / latest.rows)
-    return bool(latest.score < random.score - BEYOND_LUCK * error)
+            dated = Study(
+                study.model, part, part.splits(sizes.HELD_OUT_PARTS - 1, seed), study.score
+            )
+            *folds, last = accepted(dated.run([{}])[0])
+            verdicts = widened(dated.on(slice(-1, None)), last, dated.on(slice(-1)), folds, far)
+            # The last three periods train on as many rows as the search, and are steadier than one.
+            recent = judge(dated.on(slice(-3, None)), [*folds[-2:], last])
+            luck = BEYOND_LUCK * random.error * np.sqrt(1 + random.rows / recent.rows)
+            least = FAR_WORSE * (abs(random.score) if random.is_error else 1)
+            is_worse = bool(recent.score < random.score - max(luck, least))
+            found.append((recent.score, [each._replace(date=j) for each in verdicts], is_worse))
+    return min(found, key=lambda each: each[0])[1:] if found else ([], False)
 
 
 def importances(trial: Study, fold: Fold) -> np.ndarray:
     """The score that the test rows lose when each column is shuffled. Wide rows have none."""
     sample, ((train, test),) = trial.sample, trial.splits
     width = sample.cells.shape[1]
-    if isinstance(sample.X, SparseRows) or sample.kernel == "precomputed" or width > MOST_SHUFFLED:
+    if not sample.has_columns or width > MOST_SHUFFLED:
         return np.empty(0)
     size = int(np.clip(SHUFFLED_ROWS // width, *SHUFFLED_RANGE))
-    places, weight = fewer_rows(sample[test], size, trial.score, 0)
+    places, weight = sizes.fewer_rows(sample[test], size, trial.score, 0)
     repeats = max(size // len(places), 1)  # Few rows are shuffled many ways, to steady the loss.
     places, weight = np.tile(places, repeats), np.tile(weight, repeats)
     rows = test[places]
     inputs = sample.shuffled(train, rows, shuffled(len(rows), 0))
-    outputs = [
-        trial.output([fold])[places],
-        *(trial.outputs(fold.model, X, rows)[1] for X in inputs),
-    ]
+    outputs = [trial.output([fold])[places]]
+    outputs += [trial.outputs(fold.model, X, rows)[1] for X in inputs]
     intact, *scores = (trial.score.formula(sample.y[rows], output, weight) for output in outputs)
     return intact - np.array(scores)

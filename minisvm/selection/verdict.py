@@ -20,6 +20,7 @@ SURE = 2.0  # Standard errors by which a gain must stand out.
 HEAVY_TAIL = 9  # The kurtosis of errors that is too much for a few rows. A normal one's is 3.
 ENOUGH_ROWS = 25  # Times the kurtosis: so many rows measure a mean square, whatever its tail.
 SQUARED = ("R^2", "RMSE", "MSE")
+MAE = SCORES["neg_mean_absolute_error"]
 
 
 class Verdict(NamedTuple):
@@ -46,12 +47,9 @@ def judge(study: Study, folds: list[Fold]) -> Verdict:
     constant = best_constant(score, y, weight, 0 if sample.classes is None else len(sample.classes))
     error, gain_error = standard_errors(score, y, weight, sample.units[rows], output, constant)
     value, baseline = study.total(folds), score.formula(y, constant, weight)
-    more = details(sample.classes, y, predictions(folds)[used], weight)
+    predicted = np.concatenate([fold.predicted for fold in folds])[used]
+    more = details(sample.classes, y, predicted, weight)
     return Verdict(score.title, value, error, baseline, gain_error, len(rows), score.is_error, more)
-
-
-def predictions(folds: list[Fold]) -> np.ndarray:
-    return np.concatenate([fold.predicted for fold in folds])
 
 
 def details(
@@ -75,26 +73,25 @@ def widened(
     trial, others = trial.by_rows(), others.by_rows()
     verdict, sample = judge(trial, [fold]), trial.sample
     errors = [verdict.error]
-    if sample.time is not None:  # The next period differs from this one as the earlier ones do.
+    if sample.time is not None:  # The next period may differ by as much as any two have.
         scores = np.append(others.fold_scores(folds), verdict.score)
         scores = scores[np.isfinite(scores)]
-        errors.append(np.sqrt(2 * scores.var(ddof=1)) if len(scores) > 1 else np.nan)
+        errors.append(np.ptp(scores) if len(scores) > 1 else np.nan)
     if sample.classes is not None:
         errors.append(counting_error(trial, fold.predicted))
         return [verdict._replace(error=float(np.max(errors)))]
-    misses = others.sample.y[others.tested] - predictions(folds)
-    misses = np.abs(np.concatenate([misses, sample.y[trial.tested] - fold.predicted, far]))
-    if verdict.title == "MAE":
-        errors.append(misses.std() / np.sqrt(verdict.rows))
-    if verdict.title in SQUARED and kurtosis(misses) > max(HEAVY_TAIL, verdict.rows / ENOUGH_ROWS):
-        mae = SCORES["neg_mean_absolute_error"]
-        (robust,) = widened(trial.scored_by(mae), fold, others.scored_by(mae), folds, far)
+    misses = [others.sample.y[test] - f.predicted for f, (_, test) in zip(folds, others.splits)]
+    sizes = np.abs(np.concatenate([*misses, sample.y[trial.tested] - fold.predicted, far]))
+    if trial.score is MAE:
+        errors.append(sizes.std() / np.sqrt(verdict.rows))
+    if verdict.title in SQUARED and kurtosis(sizes) > max(HEAVY_TAIL, verdict.rows / ENOUGH_ROWS):
+        (robust,) = widened(trial.scored_by(MAE), fold, others.scored_by(MAE), folds, far)
         return [robust, verdict._replace(error=np.nan)]
     return [verdict._replace(error=float(np.max(errors)))]
 
 
-def kurtosis(misses: np.ndarray) -> float:
-    squares = np.square(misses / (misses.max() or 1))
+def kurtosis(sizes: np.ndarray) -> float:
+    squares = np.square(sizes / (sizes.max() or 1))
     return float(np.mean(squares**2) / (np.mean(squares) ** 2 or 1))
 
 

@@ -28,7 +28,8 @@ class Walk:
 
     def __init__(self, study: Study, fixed: Collection[str], run: Run) -> None:
         self.study, self.run = study, run
-        self.is_costly = len(study.sample) >= SEARCH_ROWS
+        # Then a fit takes long, and one fold has rows enough to tell which places are worth more.
+        self.is_large = len(study.sample) >= SEARCH_ROWS
         self.axes = []
         for axis in axes_of(study.model, study.sample):
             if names := [name for name in axis.names if name not in fixed]:
@@ -85,26 +86,24 @@ class Walk:
         self.race(new)
         before = self.score(self.place)
         best = max([self.place, *sorted(near & self.outcomes.keys())], key=self.score)
-        gains = self.score(best) > before + self.least_gain(self.score(best))
-        if gains or not self.is_costly:
+        after, score = self.score(best), self.study.score
+        has_scale = score.is_named and not score.is_error
+        gains = after > before + LEAST_GAIN * (1 if has_scale else abs(after))
+        if gains or not self.is_large:  # A closer fit to all the rows is too slow to gain nothing.
             self.place = best
         return gains
-
-    def least_gain(self, score: float) -> float:
-        has_scale = self.study.score.is_named and not self.study.score.is_error
-        return LEAST_GAIN * (1 if has_scale else abs(score))
 
     def is_allowed(self, place: Place) -> bool:
         return all(a.start * a.factor**steps <= a.most for a, steps in zip(self.axes, place))
 
     def race(self, places: list[Place]) -> None:
-        """Try the places on half the folds, and only the most promising on the other half."""
-        half = len(self.study.splits) // 2
-        heat, final = self.study.on(slice(half)), self.study.on(slice(half, None))
+        """Try the places on some of the folds, and only the most promising on the others."""
+        count = 1 if self.is_large else max(len(self.study.splits) // 2, 1)
+        heat, final = self.study.on(slice(count)), self.study.on(slice(count, None))
         early = dict(zip(places, self.run(heat, [self.params(place) for place in places])))
         scores = {place: ranked(heat.total(folds)) for place, folds in early.items()}
         here = self.outcomes[self.place]
-        bar = -np.inf if isinstance(here, ValueError) else ranked(heat.total(here[:half]))
+        bar = -np.inf if isinstance(here, ValueError) else ranked(heat.total(here[:count]))
         leaders = sorted(places, key=scores.__getitem__, reverse=True)[:FINALISTS]
         finalists = sorted(place for place in leaders if scores[place] >= bar)
         for place, late in zip(finalists, self.run(final, [self.params(p) for p in finalists])):
