@@ -17,7 +17,7 @@ from .terminal import aligned
 
 MOST_IN_MATRIX = 12  # Classes. With more, the confusion matrix is wider than a screen.
 LINE_ROOM = 60  # Characters for a list of columns.
-MOST_IMPORTANT = 4  # Columns.
+MOST_IMPORTANT = 3  # Columns.
 
 
 def regression_scores(predicted: np.ndarray, y: np.ndarray) -> list[str]:
@@ -109,24 +109,23 @@ def in_plain_terms(result: Tuning, data: Dataset) -> list[str]:
     """A regression's errors, or how the rarest class fares."""
     found, fitted = result.quoted.details, result.best_model.fitted_
     if fitted.classes is None:
-        return [f"Errors, in the target's units: MAE {found['MAE']:.4g}, RMSE {found['RMSE']:.4g}"]
+        return [f"Errors, in the target's units: MAE {found['MAE']:.5g}, RMSE {found['RMSE']:.5g}"]
     name = some(spell_labels(np.array([found["class"]]), data.layout))
-    lines = [
-        f"Rarest class, {name}: recall {found['recall']:.1%}, precision {found['precision']:.1%}"
-    ]
+    fares = f"recall {found['recall']:.1%}, precision {found['precision']:.1%}"
+    lines = [f"Rarest class, {name}: {fares}"]
     if fitted.costs is not None and len(fitted.costs) == 2:
-        cut_off = fitted.costs[fitted.classes != found["class"]][0] / fitted.costs.sum()
-        lines.append(
-            f"  The cut-off for that class is a probability of {cut_off:.3g}, by the class weights"
-        )
-    return lines
+        least = fitted.costs[fitted.classes != found["class"]][0] / fitted.costs.sum()
+        lines.append(f"  Predicted from a probability of {least:.3g}, the class weights' cut-off")
+    return lines if np.ptp(np.unique(np.asarray(data.y), return_counts=True)[1]) else []
 
 
 def important_columns(result: Tuning, data: Dataset) -> list[str]:
     lost = result.importances
     top = [j for j in np.argsort(-lost, kind="stable")[:MOST_IMPORTANT] if lost[j] > 0]
-    listed = [f"{feature_titles(data)[j]} {lost[j]:.3g}" for j in top]
-    return [f"Matter most (score lost when shuffled): {some(listed)}"] if top else []
+    listed = [
+        f"{feature_titles(data)[j][: LINE_ROOM // MOST_IMPORTANT]} {lost[j]:.3g}" for j in top
+    ]
+    return [f"Matter most (score lost when shuffled): {', '.join(listed)}"] if top else []
 
 
 def feature_titles(data: Dataset) -> list[str]:

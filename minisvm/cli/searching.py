@@ -125,6 +125,8 @@ def time_column(args: Namespace, data: Dataset) -> np.ndarray:
     if table_of(data.X) is None:
         raise ValueError(f"{args.data}: --time needs a table")
     column = Header(data.layout["names"], data.layout["columns"]).find(args.time) + 1
+    if column == data.layout["label"]:
+        raise ValueError(f"{args.data}: --time cannot be the label's column")
     if column not in data.layout["features"]:
         options = {"label": data.layout["label"], "features": [column], "encode": True}
         data = read_dataset(args.data, header=bool(data.layout["names"]), **options)

@@ -92,7 +92,8 @@ def copy_groups(sample: Sample) -> np.ndarray | None:
 def log_chance(X: Rows) -> np.ndarray:
     """Of drawing each row again, if each cell is drawn from its own column."""
     if isinstance(X, SparseRows):
-        place, counts = np.unique(X.indices, return_inverse=True, return_counts=True)[1:]
+        entries = X.indices + 1j * X.data  # One number for a column and its value.
+        place, counts = np.unique(entries, return_inverse=True, return_counts=True)[1:]
         return X.row_sums(np.log(counts[place] / len(X)))
     total = np.zeros(len(X))
     for column in X.T:

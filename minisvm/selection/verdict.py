@@ -82,8 +82,8 @@ def widened(
         return [verdict._replace(error=float(np.max(errors)))]
     misses = [others.sample.y[test] - f.predicted for f, (_, test) in zip(folds, others.splits)]
     sizes = np.abs(np.concatenate([*misses, sample.y[trial.tested] - fold.predicted, far]))
-    if trial.score is MAE:
-        errors.append(sizes.std() / np.sqrt(verdict.rows))
+    if trial.score is MAE:  # The test rows may lack a miss as large as the largest elsewhere.
+        errors += [sizes.std() / np.sqrt(verdict.rows), sizes.max() / verdict.rows]
     if verdict.title in SQUARED and kurtosis(sizes) > max(HEAVY_TAIL, verdict.rows / ENOUGH_ROWS):
         (robust,) = widened(trial.scored_by(MAE), fold, others.scored_by(MAE), folds, far)
         return [robust, verdict._replace(error=np.nan)]

@@ -1,6 +1,7 @@
 """tune finds a good setting wherever it lies, and its held-out score can be trusted."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -59,6 +60,8 @@ def test_a_rare_class_is_found_by_default():
     result = tune(SVC(), X[:500], y[:500])
     assert result.best_model.predict(X[500:][y[500:]]).mean() > 0.6
     assert result.held_out.baseline == 0.5
+    assert result.fold_scores.shape == (4,)
+    assert result.fold_scores.mean() == approx(result.best_score, abs=0.01)
 
 
 @pytest.mark.parametrize("tiny", [1, 2, 6])
@@ -107,20 +110,24 @@ def test_groups_are_kept_together_in_the_rows_set_aside():
     random = np.random.default_rng(0)
     person = np.repeat(np.arange(40), 5)
     X, y = random.normal(size=(40, 4))[person], random.integers(2, size=40)[person]
+    X += 0.001 * random.normal(size=X.shape)  # Exact copies would be found without groups.
     assert tune(SVC(), X, y).held_out.score > 0.9
     with pytest.warns(UserWarning, match="no better than a constant"):
         tune(SVC(), X, y, groups=person)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
-@pytest.mark.parametrize("where", ["feature", "target"])
-def test_one_outlier_does_not_spoil_the_model(kernel, where):
+def test_one_outlier_does_not_spoil_the_model(kernel):
     F, f = friedman(600)
     clean = tune(SVR(kernel=kernel), F[:200], f[:200]).best_model.score(F[200:], f[200:])
-    (F[:, 3] if where == "feature" else f)[7] = -1e9
-    result = tune(SVR(kernel=kernel), F[:200], f[:200])
-    assert result.best_model.score(F[200:], f[200:]) > clean - 0.02
-    assert result.strays.tolist() == ([] if (kernel, where) == ("rbf", "feature") else [7])
+    for where in ("feature", "target"):
+        F, f = friedman(600)
+        (F[:, 3] if where == "feature" else f)[7] = -1e9
+        strays = [] if (kernel, where) == ("rbf", "feature") else [7]
+        with pytest.warns(UserWarning, match=r"left out.*rows \[7\]") if strays else nullcontext():
+            result = tune(SVR(kernel=kernel), F[:200], f[:200])
+        assert result.best_model.score(F[200:], f[200:]) > clean - 0.02
+        assert result.strays.tolist() == strays
 
 
 def test_a_rare_class_that_lies_far_out_is_not_taken_for_outliers():
@@ -213,6 +220,12 @@ def test_a_fit_that_would_be_slow_gets_a_basis_if_it_can_have_one(monkeypatch, m
         ({"groups": np.arange(40) % 4}, "10 rows in 5 groups, got 40 rows in 4 groups"),
         ({"sample_weight": np.arange(40) < 9}, "at least 10 rows, got 9"),
         ({"cv": [(range(20), range(20, 40))]}, "cv must be a whole number"),
+        ({"time": np.arange(39)}, "a value for each of 40 rows"),
+        ({"time": "day"}, "time must name a column"),
+        ({"time": ["3/1/2020"] * 40}, "numbers, or dates such as"),
+        ({"time": ["2020-01-01"] * 39 + ["NaT"]}, "no missing value.*39"),
+        ({"time": np.zeros(40)}, "too few rows are earlier"),
+        ({"time": np.arange(40), "groups": np.arange(40)}, "time and groups"),
     ],
 )
 def test_bad_input_is_named(change, message):
