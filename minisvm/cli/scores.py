@@ -11,7 +11,7 @@ from ..formats.labels import spell_labels
 from ..formats.text import Dataset
 from ..selection import Tuning
 from ..selection.scoring import balanced_accuracy, class_totals, neg_mae, neg_rmse
-from ..selection.verdict import Verdict
+from ..selection.verdict import Verdict, rounded
 from .models import as_flags, summary
 from .terminal import aligned
 
@@ -86,7 +86,7 @@ def held_out_scores(result: Tuning, data: Dataset, time: str | None) -> list[str
         return f"the latest {verdict.rows} rows by {some([by])}"
 
     quoted, held, latest = result.quoted, result.held_out, result.latest
-    error = f"+- {quoted.error:.2g} (standard error)"
+    error = f"+- {rounded(quoted.error, 2)} (standard error)"
     error = "(no error can be trusted)" if np.isnan(quoted.error) else error
     lines = [
         f"Held-out {quoted.title}: {quoted.shown(quoted.score)} {error}, on {rows(quoted)}",
@@ -123,9 +123,11 @@ def important_columns(result: Tuning, data: Dataset) -> list[str]:
     lost = result.importances
     top = [j for j in np.argsort(-lost, kind="stable")[:MOST_IMPORTANT] if lost[j] > 0]
     listed = [
-        f"{feature_titles(data)[j][: LINE_ROOM // MOST_IMPORTANT]} {lost[j]:.3g}" for j in top
+        f"{feature_titles(data)[j][: LINE_ROOM // MOST_IMPORTANT]} {rounded(lost[j], 2)}"
+        for j in top
     ]
-    return [f"Matter most (score lost when shuffled): {', '.join(listed)}"] if top else []
+    heading = f"Matter most (change in {result.quoted.title} when shuffled)"
+    return [f"{heading}: {', '.join(listed)}"] if top else []
 
 
 def feature_titles(data: Dataset) -> list[str]:

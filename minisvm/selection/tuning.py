@@ -55,7 +55,7 @@ class Tuning(NamedTuple):
     quoted: Verdict  # The score to expect: `held_out`, unless heavy tails or dates mislead it.
     latest: Verdict | None  # On the latest rows from the earlier ones, if the table has dates.
     fold_scores: np.ndarray  # `best_score`, fold by fold.
-    importances: np.ndarray  # The score that is lost when each column is shuffled.
+    importances: np.ndarray  # The quoted score that is lost when each column is shuffled.
     copies: int  # Rows that repeat an earlier one, and were kept on its side of every split.
 
 
@@ -142,7 +142,8 @@ def tune(
     verdicts = widened(trial, fold, search, folds, misses)
     setting = Study(quick.clone(**walk.params(walk.place)), usual, [], score)
     latest, is_worse = by_dates(setting, judge(search, folds), misses, random_state)
-    lost = importances(trial.scored_by(MAE) if len(verdicts) > 1 else trial.by_rows(), fold)
+    quoted = latest[0] if is_worse else verdicts[0]
+    lost = importances(trial.scored_by(MAE) if quoted.title == MAE.title else trial.by_rows(), fold)
     tell("fitting", 0, 1)
     model.fit(X, y, usual.weight if strays.any() else sample_weight)
     tell("fitting", 1, 1)
@@ -160,7 +161,7 @@ def tune(
         tried=[walk.params(place) for place in sorted(walk.tried)],
         search_rows=len(part),
         strays=np.flatnonzero(strays),
-        quoted=latest[0] if is_worse else verdicts[0],
+        quoted=quoted,
         latest=latest[-1] if latest else None,
         fold_scores=search.fold_scores(folds),
         importances=lost,
@@ -199,8 +200,7 @@ def by_dates(
             )
             *folds, last = accepted(dated.run([{}])[0])
             verdicts = widened(dated.on(slice(-1, None)), last, dated.on(slice(-1)), folds, far)
-            # The last three periods train on as many rows as the search, and are steadier than one.
-            recent = judge(dated.on(slice(-3, None)), [*folds[-2:], last])
+            recent = judge(dated.on(slice(-2, None)), [*folds[-1:], last])  # Steadier than one.
             luck = BEYOND_LUCK * random.error * np.sqrt(1 + random.rows / recent.rows)
             least = FAR_WORSE * (abs(random.score) if random.is_error else 1)
             is_worse = bool(recent.score < random.score - max(luck, least))

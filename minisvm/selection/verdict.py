@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..estimators.sklearn_hooks import warn
+from .axes import target_spread
 from .scoring import SCORES, Score, best_constant, class_totals, neg_mae, neg_rmse
 from .study import Fold, Study
 
@@ -19,6 +20,7 @@ RESAMPLES = 100  # They give a standard error to about 7%.
 SURE = 2.0  # Standard errors by which a gain must stand out.
 HEAVY_TAIL = 9  # The kurtosis of errors that is too much for a few rows. A normal one's is 3.
 ENOUGH_ROWS = 25  # Times the kurtosis: so many rows measure a mean square, whatever its tail.
+HARMLESS = 0.05  # Of R^2. A tail whose worst miss costs less only widens the error.
 SQUARED = ("R^2", "RMSE", "MSE")
 MAE = SCORES["neg_mean_absolute_error"]
 
@@ -35,7 +37,12 @@ class Verdict(NamedTuple):
     date: int | None = None  # The column of X by which the rows are the latest, if tune chose one.
 
     def shown(self, score: float) -> str:
-        return f"{-score + 0.0:.4g}" if self.is_error else f"{round(score, 4) + 0.0:.4f}"
+        return rounded(-score + 0.0, 4) if self.is_error else f"{round(score, 4) + 0.0:.4f}"
+
+
+def rounded(value: float, digits: int) -> str:
+    """So many significant digits, written as 13560 rather than 1.356e+04."""
+    return format(float(f"{value:.{digits}g}"), "g")
 
 
 def judge(study: Study, folds: list[Fold]) -> Verdict:
@@ -84,7 +91,11 @@ def widened(
     sizes = np.abs(np.concatenate([*misses, sample.y[trial.tested] - fold.predicted, far]))
     if trial.score is MAE:  # The test rows may lack a miss as large as the largest elsewhere.
         errors += [sizes.std() / np.sqrt(verdict.rows), sizes.max() / verdict.rows]
-    if verdict.title in SQUARED and kurtosis(sizes) > max(HEAVY_TAIL, verdict.rows / ENOUGH_ROWS):
+    is_heavy = kurtosis(sizes) > max(HEAVY_TAIL, verdict.rows / ENOUGH_ROWS)
+    if verdict.title == "R^2" and is_heavy:
+        errors.append((sizes.max() / target_spread(sample)) ** 2 / verdict.rows)
+        is_heavy = errors[-1] > HARMLESS
+    if verdict.title in SQUARED and is_heavy:
         (robust,) = widened(trial.scored_by(MAE), fold, others.scored_by(MAE), folds, far)
         return [robust, verdict._replace(error=np.nan)]
     return [verdict._replace(error=float(np.max(errors)))]

@@ -25,9 +25,9 @@ def numbers(pattern, out):
 
 
 def test_a_leak_is_named_first_and_errors_are_in_the_targets_units(run):
-    save(x=x, invoice=noise, price=1000 * noise + 100 * x)
+    save(x=x, invoice=noise, price=1000 * noise + 300 * x + 50 * np.sin(1e3 * x))
     out = run("tune t.csv m").out
-    assert re.search(r"shuffled\): invoice [12]\.\d+, x 0\.0", out)
+    assert re.search(r"shuffled\): invoice [12](\.\d)?, x 0\.", out)
     mae, rmse = numbers(r"target's units: MAE (\S+), RMSE (\S+)", out)
     assert 10 < mae < rmse < 1000
 
