@@ -10,8 +10,9 @@ from warnings import warn
 
 import numpy as np
 
+from ..formats.cells import number
 from ..formats.labels import unquoted
-from ..formats.text import Dataset, folded, number
+from ..formats.text import Dataset, bare_name
 
 LABEL_NAMES = ("class", "label", "target")
 FEW_CLASSES = 20  # Up to here, whole numbers pass for classes unquestioned.
@@ -25,7 +26,7 @@ def check_classes(args: Namespace, data: Dataset) -> None:
     """Stop or warn where the labels look like a quantity, or like the wrong column."""
     y, names = np.asarray(data.y), data.layout.get("names") or []
     guessed = args.label is None and data.layout.get("label")
-    named = [name for name in names if folded(name) in LABEL_NAMES]
+    named = [name for name in names if bare_name(name) in LABEL_NAMES]
     likelier = named[0] if guessed and named and names[guessed - 1] not in named else None
     other_column = ""
     if guessed:

@@ -10,8 +10,9 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from ..estimators.checks import RULES
+from ..formats.cells import number
 from ..formats.libsvm_model import KERNELS, TYPES
-from ..formats.text import STDIN, STDOUT, number
+from ..formats.text import STDIN, STDOUT
 from ..qp.solve import SOLVER_NAMES
 from ..selection.scoring import SCORES
 
@@ -166,6 +167,8 @@ def add_using(parser: Parser, command: str) -> None:
         add("--csv", action="store_true", help="write a table, with a header and the scores")
         about = "columns of DATA to copy into that table, such as an id"
         add("--keep", metavar="A,B,...", type=columns, action="extend", help=about)
+        about = "put no apostrophe before cells that a spreadsheet would run, such as =A1"
+        add("--no-escape", dest="escape", action="store_false", help=about)
     else:
         add("out", metavar="OUT", type=output, help="the picture: .png, .svg or .pdf")
         about = "the two features to draw, or one for regression: names, or numbers as in DATA"
@@ -193,6 +196,11 @@ def add_table(add: Callable[..., Any], training: bool) -> None:
         add("--encode", action="store_true", help=about)
         about = "columns to encode as categories, whatever they hold"
         add("--categories", metavar="A,B,...", type=columns, action="extend", help=about)
+    about = "one more text that marks a gap, such as -999; may be repeated"
+    add("--missing", metavar="TEXT", action="append", help=about)
+    usual = "found by looking" if training else "as in training"
+    about = f"the decimal mark, . or , ({usual}); the other may then mark thousands"
+    add("--decimal", metavar="MARK", choices=(".", ","), help=about)
     about = "whether a row names the columns (found by looking)"
     add("--header", action=argparse.BooleanOptionalAction, help=about)
     add("--text-labels", action="store_true", help="take each label as text, exactly as written")

@@ -20,13 +20,16 @@ from ..visible import visible
 
 PATIENCE = 0.5  # Seconds before a progress bar appears.
 TABLE_FLAGS = {"label", "features", "ignore", "keep", "groups"}
-TABLE_FLAGS |= {"header", "text_labels", "encode", "categories"}
+TABLE_FLAGS |= {"header", "text_labels", "encode", "categories", "missing", "decimal"}
 AS_FLAGS = {  # The library's advice, in the terms of the command line.
     "set label, features or header": "use --label, --features or --header",
     "set label ": "use --label ",
     "set encode ": "use --encode ",
     "set ignore or categories ": "use --ignore or --categories ",
     "set ignore ": "use --ignore ",
+    "set categories ": "use --categories ",
+    "set missing ": "use --missing ",
+    "set decimal ": "use --decimal ",
     "set header ": "use --header or --no-header ",
     "set text_labels ": "use --text-labels ",
     "regression model (SVR)": "regression model (-s 3)",

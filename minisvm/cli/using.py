@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import csv
 import io
 import os
+import re
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Union
+from warnings import warn
 
 import numpy as np
 
@@ -21,16 +24,17 @@ from ..formats.atomic import standard_stream, write_whole
 from ..formats.columns import Header, encoded_names
 from ..formats.labels import spell_labels
 from ..formats.model_file import load
-from ..formats.text import Dataset, Layout
+from ..formats.text import Dataset, Layout, shown
 from ..kernels.sparse import Rows
 from ..qp.arrays import cut
 from ..visible import visible
-from .output import as_lines, as_table
 from .scores import class_scores, regression_errors, regression_scores
 from .terminal import blame, check_output, progress_bar, read, report
 
 Predictor = Union[Classifier, Regressor, OneClassSVM]
 BATCH = 8192  # Rows between two looks at the progress bar.
+# What a spreadsheet would run. A sign alone, or before a number, starts no formula.
+FORMULA = re.compile(r"(?s)\s*(=.|@.*\w|[-+](?![$€£]?[\d.,]+([eE][-+]?\d+)?%?\s*$).*\w)")
 
 
 def model_and_data(args: Namespace) -> tuple[Predictor, Dataset]:
@@ -63,7 +67,7 @@ def predict(args: Namespace) -> None:
         lines = scores(model, predicted[labelled], data.y)
 
     if as_csv:
-        output = as_table(data, spell(model, predicted), names, values)
+        output = as_table(data, spell(model, predicted), names, values, args.escape)
     else:
         classes = spell(model, np.asarray(model.fitted_.classes)) if args.probability else []
         output = as_lines(data, spell(model, predicted), classes, values)
@@ -74,6 +78,49 @@ def predict(args: Namespace) -> None:
     else:
         write_whole(args.out, output.encode())
     report(args, args.out, lines)
+
+
+def as_lines(data: Dataset, answers: list[str], classes: list[str], shares: np.ndarray) -> str:
+    """As svm-predict writes them: one a line, with each of the `classes`' probabilities if any."""
+    if not classes:
+        return "".join("\n" * data.empty_above.get(i, 0) + f"{a}\n" for i, a in enumerate(answers))
+    rows = ([word, *(f"{p:g}" for p in row)] for word, row in zip(answers, shares.tolist()))
+    return written(["labels", *classes], with_gaps(data, rows, []), " ")
+
+
+def as_table(
+    data: Dataset, answers: list[str], names: list[str], values: np.ndarray, escape: bool
+) -> str:
+    """CSV: the columns kept, the prediction, and then the `values` under their `names`."""
+    texts = [[name, *cells] for name, cells in [*data.kept, ("prediction", answers)]]
+    formulas = [cell for column in texts for cell in column if escape and FORMULA.match(cell)]
+    if formulas:
+        escaped = {cell: "'" + cell for cell in formulas}
+        texts = [[escaped.get(cell, cell) for cell in column] for column in texts]
+        warn(
+            f"cells that a spreadsheet would run, such as {shown(formulas[0])}, get an apostrophe "
+            f"in front, unless you use --no-escape: {len(formulas)}",
+            stacklevel=1,
+        )
+    words = zip(*texts)
+    heading = [*next(words), *names]
+    rows = ([*row, *map(repr, numbers)] for row, numbers in zip(words, values.tolist()))
+    return written(heading, with_gaps(data, rows, [""] * len(heading)), ",")
+
+
+def with_gaps(data: Dataset, rows: Iterable[list[str]], gap: list[str]) -> Iterator[list[str]]:
+    """A row of empty cells keeps its place, so that the output lines up with the table."""
+    for i, row in enumerate(rows):
+        yield from [gap] * data.empty_above.get(i, 0)
+        yield row
+
+
+def written(heading: list[str], rows: Iterable[list[str]], separator: str) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerow(heading)
+    writer.writerows(rows)
+    return text.getvalue()
 
 
 def score_columns(model: Estimator) -> tuple[list[str], Callable[[Rows], np.ndarray] | None]:

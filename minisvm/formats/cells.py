@@ -1,15 +1,18 @@
-"""What one cell of a table means: a gap, a category or a date. Only the standard library is used.
+"""What one cell of a table means: a gap, a number, a category or a date.
 
+A cell's `rule` is what training fixed for its column, and nothing else has a say in how it is read.
 A date is a count of days from the start of 1970, and a time of day is a fraction of one.
+
+Exported Python carries this source, so it keeps to Python 3.6, and but for dates to MicroPython.
 """
 
 from __future__ import annotations
 
 import re
-import unicodedata
 from datetime import date
+from math import isfinite
 
-GAPS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null"}
+GAPS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"}
 MONTHS = "january february march april may june july august september october november december"
 EPOCH = date(1970, 1, 1).toordinal()
 
@@ -41,44 +44,105 @@ CLOCK = re.compile(
 )
 
 
-def category(cell: str) -> str:
-    """The cell with letter case, spacing and a final dot set aside; "" for a gap."""
-    name = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".")
-    return "" if name in GAPS else name
+def encode_cell(cell: str, rule: dict) -> list[float]:
+    """A cell's part of a row of X. `encoding.Table` does the same for whole columns."""
+    if rule["kind"] == "category":
+        name = read_category(cell, rule)
+        return [float(name == known) for known in rule["categories"]]
+    value = read_value(cell, rule)
+    return [rule["fill"] if value is None else value] + [float(value is None)] * rule["gaps"]
 
 
-def encode_row(cells: list[str], encoding: list[dict]) -> list[float]:
-    """One row of X from its features' cells. `encoding.py` does the same for a table."""
-    row: list[float] = []
-    for cell, column in zip(cells, encoding):
-        if column["kind"] == "category":
-            name = category(cell)
-            row += [float(name == known) for known in column["categories"]]
-            continue
-        if is_gap(cell):
-            row.append(column["fill"])
-        elif column["kind"] == "date":
-            row.append(days(cell, column["day_first"]))
-        else:
-            row.append(float(cell.replace(",", ".")))
-        if column["gaps"]:
-            row.append(float(is_gap(cell)))
-    return row
+def read_category(cell: str, rule: dict) -> str | None:
+    """The known category that is spelled so, or else the only one that fits; None for a new one."""
+    cell = "" if folded(cell) in rule["missing"] else cell
+    fits = rule["spellings"].get(folded(cell)) or rule["spellings"].get("", []) * is_gap(cell, rule)
+    exact = [name for name in (cell.strip(), tidy(cell)) if name in fits]
+    return (exact or fits)[0] if exact or len(fits) == 1 else None
 
 
-def is_gap(cell: str) -> bool:
-    return cell.strip().lower() in GAPS
+def read_value(cell: str, rule: dict) -> float | None:
+    """A number or a date; None for a gap. An error's text follows the cell in a message."""
+    if not is_gap(cell, rule):
+        value = days(cell, rule["day_first"]) if rule["kind"] == "date" else read_number(cell, rule)
+        if rule["kind"] == "date" or tidy(repr(value)) not in rule["missing"]:
+            return value
+    if not rule["takes_gaps"]:
+        raise ValueError("is missing")
+    return None
+
+
+def read_number(cell: str, rule: dict) -> float:
+    value = number(with_dot(cell, rule))
+    if value is None or not isfinite(value):
+        raise ValueError("is not a finite number")
+    return value
+
+
+def number(word: str) -> float | None:
+    try:
+        return None if "_" in word else float(word)  # Python alone reads 1_2 as 12.
+    except ValueError:
+        return None
+
+
+def with_dot(cell: str, rule: dict) -> str:
+    """A number as Python writes it. 2,5 speaks for itself, but only the rule can read 1,250."""
+    text = cell.strip().replace("\u2212", "-")
+    other = "." if rule["decimal"] == "," else ","
+    if rule["thousands"] and other in text:
+        whole, mark, fraction = text.partition(rule["decimal"])
+        if other in fraction or not is_grouped(whole, other):
+            raise ValueError(f"does not fit the decimal mark {rule['decimal']!r}")
+        text = whole.replace(other, "") + mark + fraction
+    elif any(is_grouped(text, mark) for mark in ".," if mark != rule["decimal"]):
+        raise ValueError("may be a fraction or thousands")
+    return text.replace(",", ".")
+
+
+def is_grouped(text: str, mark: str) -> bool:
+    """Whether this could be a whole number with the mark between its thousands."""
+    groups = text.lstrip("+-").split(mark)
+    sizes_fit = 0 < len(groups[0]) <= 3 and {len(group) for group in groups[1:]} == {3}
+    return sizes_fit and "".join(groups).isdigit() and groups[0][0] != "0"
+
+
+def is_gap(cell: str, rule: dict) -> bool:
+    name = folded(cell)
+    return name in GAPS or name in rule["missing"]
+
+
+def tidy(cell: str) -> str:
+    """Without what never tells categories apart: spacing, a final dot, and the .0 of 10115.0."""
+    if len(cell.encode()) > len(cell):
+        import unicodedata  # Only here, since MicroPython has none.
+
+        cell = unicodedata.normalize("NFC", cell).replace("\u2212", "-")
+    text = " ".join(cell.split()).rstrip(". ")
+    whole, _, zeros = text.replace(",", ".").partition(".")
+    return whole if zeros in ("0", "00") and whole.lstrip("-").isdigit() else text
+
+
+def folded(cell: str) -> str:
+    """Tidy, and with letter case and the forms of letters set aside too."""
+    if len(cell.encode()) > len(cell):
+        import unicodedata
+
+        cell = unicodedata.normalize("NFKC", cell).casefold()
+    return tidy(cell.lower())
 
 
 def date_parts(cell: str) -> tuple[dict[str, str], float] | None:
     """The named parts of a date, none for a time alone, and the time; None for any other cell."""
-    text, time = category(cell), 0.0
-    if ":" in text and (clock := CLOCK.search(text)):
+    text, time = folded(cell), 0.0
+    clock = CLOCK.search(text) if ":" in text else None
+    if clock:
         text, time = text[: clock.start()], time_of_day(clock.groupdict(""))
         if not text:
             return {}, time
     for spelling in SPELLINGS:
-        if found := spelling.fullmatch(text):
+        found = spelling.fullmatch(text)
+        if found:
             parts = found.groupdict()
             if "name" in parts:
                 name = parts["name"] + parts["rest"]
@@ -107,10 +171,7 @@ def days(cell: str, day_first: bool | None) -> float:
     found = date_parts(cell)
     if found is None:
         raise ValueError("is not a date")
-    return count_days(*found, day_first)
-
-
-def count_days(parts: dict[str, str], time: float, day_first: bool | None) -> float:
+    parts, time = found
     if not parts:
         return time
     if len(parts["year"]) == 2:

@@ -6,27 +6,33 @@ Columns count from 0 here, and from 1 in a layout and for the user.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from .cells import number
 from .encoding import suffixes
-from .text import Layout, folded, number, shown
+from .text import Layout, bare_name, shown
 
 
 @dataclass(frozen=True)
 class Options:
     """How to read a table: the keywords of `read_dataset`. A column is a name or a number."""
 
-    label: Any
-    features: list[Any] | None
-    ignore: list[Any]
-    categories: list[Any]
-    keep: list[Any]
-    groups: Any
-    header: bool | None
-    encode: bool
-    text_labels: bool
-    precomputed: bool
+    label: Any = None
+    features: Sequence[Any] | None = None
+    ignore: Sequence[Any] = ()
+    categories: Sequence[Any] = ()
+    keep: Sequence[Any] = ()
+    groups: Any = None
+    missing: Sequence[Any] = ()
+    decimal: str | None = None
+    header: bool | None = None
+    encode: bool = False
+    text_labels: bool = False
+    precomputed: bool = False
 
 
 def choose_columns(header: Header, like: Layout, options: Options) -> tuple[list[int], int | None]:
@@ -75,39 +81,29 @@ def encoded_names(like: Layout) -> list[str]:
 
 def is_named_row(cells: list[str], like: Layout, options: Options) -> bool:
     """Whether a row holds the names asked for, which makes it the header even beside numbers."""
-    keys = [
-        options.label,
-        options.groups,
-        *(options.features or ()),
-        *options.ignore,
-        *options.keep,
-    ]
-    asked = [key for key in keys if isinstance(key, str)]
-    words = [key for key in asked if number(key) is None]
-    wanted = [folded(name) for name in words or feature_names(like)]
+    keys = [options.label, options.groups, *(options.features or ())]
+    keys += [*options.ignore, *options.keep, *options.categories]
+    words = [key for key in keys if isinstance(key, str) and number(key) is None]
+    wanted = [bare_name(name) for name in words or feature_names(like)]
     if not wanted:
         return False
-    found = [folded(cell) for cell in cells]
+    found = [bare_name(cell) for cell in cells]
     if all(number(name) is not None for name in wanted):  # Data could hold them all by chance.
-        return found in (wanted, [folded(name) for name in like["names"]])
+        return found in (wanted, [bare_name(name) for name in like["names"]])
     return set(wanted) <= set(found)
 
 
 class Header:
-    def __init__(self, names: list[str] | None, width: int) -> None:
-        self.names, self.width = names or [], width
+    def __init__(self, names: list[str] | None, width: int, separator: str = ",") -> None:
+        self.names, self.width, self.separator = names or [], width, separator
         # Data frames save their row numbers in a first column with no name.
         self.data_columns = list(range(1 if names and not names[0] else 0, width))
         self.places: dict[str, list[int]] = {}
         for j, name in enumerate(self.names):
-            self.places.setdefault(folded(name), []).append(j)
+            self.places.setdefault(bare_name(name), []).append(j)
 
     def title(self, column: int) -> str:
         return self.names[column] if self.names else f"column {column + 1}"
-
-    def place(self, line: int | None, column: int) -> str:
-        name = f" ({shown(self.names[column])})" if self.names else ""
-        return f"line {line}, " * (line is not None) + f"column {column + 1}{name}"
 
     def find(self, key: Any) -> int:
         """A column by its number if the table has that number, or else by its name."""
@@ -117,7 +113,7 @@ class Header:
         return self.named(key)
 
     def named(self, name: str) -> int:
-        found = self.places.get(folded(name), [])
+        found = self.places.get(bare_name(name), [])
         found = [j for j in found if self.names[j] == name] or found
         if len(found) == 1:
             return found[0]
@@ -150,9 +146,32 @@ class Header:
         label, total = like.get("label"), like.get("columns") or like["width"]
         if label and self.names and like.get("names") and self.names != like["names"]:
             name = like["names"][label - 1]
-            target = self.named(name) if folded(name) in self.places else None
+            target = self.named(name) if bare_name(name) in self.places else None
         elif label:
             target = label - 1 if self.width == total else None
         else:
             target = self.width - 1 if len(self.data_columns) == total + 1 else None
         return target if target in self.data_columns and target not in columns else None
+
+
+class Cells(NamedTuple):
+    """One column of a table. Joined text takes a tenth of the room of its cells."""
+
+    text: str  # With "\0" between the cells.
+    at: int
+    header: Header
+    lines: np.ndarray
+
+    def cells(self) -> list[str]:
+        return self.text.split("\0")
+
+    def place(self, row: Any = None) -> str:
+        name = f" ({shown(self.header.names[self.at])})" if self.header.names else ""
+        line = "" if row is None else f"line {self.lines[row]}, "
+        return f"{line}column {self.at + 1}{name}"
+
+    def find(self, pattern: str) -> str:
+        """The place and text of the first cell that is such a number, with or without a sign."""
+        found = re.search(rf"\0\s*([-+\u2212]?(?:{pattern}))\s*\0", f"\0{self.text}\0")
+        row = found and self.text.count("\0", 0, found.start())
+        return f"{self.place(row)}: {shown(found[1])}" if found else ""

@@ -14,8 +14,8 @@ import numpy as np
 from ..estimators.sklearn_hooks import warn
 from ..kernels.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
 from .columns import Options
-from .encoding import check_encoding
 from .libsvm_data import is_libsvm, read_libsvm
+from .model_checks import check_layout
 from .table import read_table
 from .text import Dataset, FilePath, Layout, as_text, blocks_of, reading
 
@@ -27,6 +27,10 @@ OTHER_FORMATS = {  # How each starts. As tables, they would get errors that misl
     "HTML or XML": r"(?i)\s*<(\?xml|!doctype|html)",
     "a LIBSVM model": r"svm_type \w+\s+kernel_type",
     "a LIBLINEAR model": r"solver_type \w+\s+nr_class",
+    "an Orange table, with types and roles on lines 2 and 3": (
+        r".*\n((([cdst]|continuous|discrete|string|time)[\t,\n])+(?<=\n)|.*\n(?=.*class))"
+        r"(?=.*[\t,]|class)(class|meta|ignore|weight|[\t, ])*\n"
+    ),
 }
 
 
@@ -38,6 +42,8 @@ def read_data(
     ignore: Columns = None,
     encode: bool = False,
     categories: Columns = None,
+    missing: str | Iterable[str] | None = None,
+    decimal: str | None = None,
     header: bool | None = None,
     like: Any = None,
     precomputed: bool = False,
@@ -57,6 +63,8 @@ def read_data(
                  with no label. X remembers how: a model fitted on it keeps the encoding, for
                  `like`, and cross-validation learns it anew in each fold.
     categories   Columns to encode as categories, whatever they hold.
+    missing      Further texts that mark a gap, such as "-999". Like `categories`, it sets `encode`.
+    decimal      A table's decimal mark, "." or ",". The other one may then mark thousands.
     header       Whether a table has a row of names. The default is to look.
     like         Read a test file as the training data was: a fitted model, a layout or a path.
     precomputed  The rows of a LIBSVM file are `0:serial` and then kernel values.
@@ -64,22 +72,12 @@ def read_data(
     drop_unseen  Leave out features that training never saw. They count in an RBF kernel, so the
                  default is to refuse them, unless `like` is a linear model.
     """
-    data = read_dataset(
-        path,
-        label=label,
-        features=features,
-        ignore=ignore,
-        encode=encode,
-        categories=categories,
-        header=header,
-        like=like,
-        precomputed=precomputed,
-        text_labels=text_labels,
-    )
+    options = {name: value for name, value in locals().items() if name != "drop_unseen"}
+    data = read_dataset(**options)
     X, y, layout, lines = data
+    for note in data.notes if "encoding" in layout or like is not None else ():
+        warn(f"{os.fspath(path)}: {note}", UserWarning)
     if "encoding" in layout:
-        for note in data.notes:
-            warn(f"{os.fspath(path)}: {note}", UserWarning)
         return X if data.labelled is None else X[data.labelled], y
     width = layout["width"]
     if X.shape[1] == width:
@@ -95,52 +93,29 @@ def read_data(
     return dense_unless_wide(SparseRows(rows.data, rows.indices, rows.indptr, (len(X), width))), y
 
 
-def read_dataset(
-    path: FilePath,
-    *,
-    label: str | int | None = None,
-    features: Columns = None,
-    ignore: Columns = None,
-    encode: bool = False,
-    categories: Columns = None,
-    header: bool | None = None,
-    like: Any = None,
-    precomputed: bool = False,
-    text_labels: bool = False,
-    keep: Columns = None,
-    groups: str | int | None = None,
-) -> Dataset:
+def read_dataset(path: FilePath, *, like: Any = None, **given: Any) -> Dataset:
     """As `read_data`, with the training file's layout and each row's line number.
 
     Features that training never saw are kept, as further columns after layout["width"].
     `keep` names columns to return as text, and `groups` a column of groups that is no feature.
     """
-    options = Options(
-        label=label,
-        features=None if features is None else listed(features),
-        ignore=listed(ignore),
-        categories=listed(categories),
-        keep=listed(keep),
-        groups=groups,
-        header=header,
-        encode=bool(encode or listed(categories)),
-        text_labels=text_labels,
-        precomputed=bool(precomputed),
-    )
+    for name in ("features", "ignore", "categories", "keep", "missing"):
+        if (value := given.pop(name, None)) is not None:
+            given[name] = [value] if isinstance(value, (str, int, float)) else list(value)
+    options = Options(**given)
+    if options.decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', got {options.decimal!r}")
+    options = replace(options, encode=bool(options.encode or options.categories or options.missing))
     if isinstance(like, (str, os.PathLike)):
-        like = read_file(like, {}, replace(options, keep=[])).layout
-        # The layout now stands for the choice of columns, and for the header's names.
-        options = replace(options, label=None, features=None, ignore=[], categories=[])
-        options = replace(options, header=False if header is False else None)
+        like = read_file(like, {}, replace(options, keep=())).layout
+        # The layout now stands for the choice of columns, their cells, and the header's names.
+        options = replace(options, label=None, features=None, ignore=(), categories=())
+        options = replace(options, decimal=None, header=False if options.header is False else None)
     like = layout_of(like)
     if like:
-        precomputed = precomputed or like.get("precomputed", False)
+        precomputed = options.precomputed or like.get("precomputed", False)
         options = replace(options, encode="encoding" in like, precomputed=precomputed)
     return read_file(path, like, options)
-
-
-def listed(columns: Columns) -> list[str | int]:
-    return [columns] if isinstance(columns, (str, int)) else list(columns or ())
 
 
 def read_file(path: FilePath, like: Layout, options: Options) -> Dataset:
@@ -149,21 +124,20 @@ def read_file(path: FilePath, like: Layout, options: Options) -> Dataset:
         head = next(blocks, (1, "\n"))
         for name, start in OTHER_FORMATS.items():
             if re.match(start, head[1]):
-                raise ValueError(
-                    f"this is {name}; data must be a table, such as CSV, or LIBSVM rows"
-                )
+                raise ValueError(f"this is {name}; data must be a plain table or LIBSVM rows")
         blocks = chain([head], blocks)
         if "encoding" in like or not is_libsvm(head[1], like):
             return read_table(blocks, like, options)
-        if options.header or options.features is not None or options.label not in (None, False):
-            raise ValueError("label, features and header are for tables, but this is a LIBSVM file")
-        if options.ignore or options.categories or options.keep or options.groups is not None:
-            raise ValueError("only a table's columns can be chosen, but this is a LIBSVM file")
+        choices = options.label, options.features, options.ignore, options.keep, options.groups
+        if any((*choices, options.header, options.categories, options.missing, options.decimal)):
+            raise ValueError(
+                "options on columns and cells are for tables, but this is a LIBSVM file"
+            )
         labelled = options.label is None
         data = read_libsvm(blocks, like, labelled, options.text_labels, options.precomputed)
         if not len(data.X):
             raise ValueError("there are no rows of data")
-    return replace(data, layout=like or {**data.layout, "precomputed": options.precomputed})
+    return replace(data, layout=like or {**data.layout, "precomputed": bool(options.precomputed)})
 
 
 def layout_of(like: Any) -> Layout:
@@ -172,7 +146,7 @@ def layout_of(like: Any) -> Layout:
         return {}
     layout = getattr(like, "layout_", like)
     if isinstance(layout, dict) and "width" in layout:
-        check_encoding(layout)
+        check_layout(layout)
         return layout
     if not hasattr(like, "n_features_in_"):
         kind = type(like).__name__

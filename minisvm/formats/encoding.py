@@ -87,26 +87,6 @@ def suffixes(column: Column) -> list[str]:
     return ["", " is missing"] if column["gaps"] else [""]
 
 
-def check_encoding(layout: dict[str, Any]) -> None:
-    """A layout may come from a file, so its encoding is checked before it is used."""
-    if "encoding" not in layout:
-        return
-    encoding = layout["encoding"]
-    valid = isinstance(encoding, list) and all(map(is_column, encoding))
-    if not valid or sum(len(suffixes(column)) for column in encoding) != layout["width"]:
-        raise ValueError("the model's encoding of its columns is damaged")
-
-
-def is_column(column: object) -> bool:
-    if not isinstance(column, dict):
-        return False
-    if column.get("kind") == "category":
-        names = column.get("categories")
-        return isinstance(names, list) and all(isinstance(name, str) for name in names)
-    filled = isinstance(column.get("fill"), float) and isinstance(column.get("gaps"), bool)
-    return filled and column.get("kind") in ("number", "date")
-
-
 class Encoded:
     """Rows that remember their table."""
 

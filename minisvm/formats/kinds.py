@@ -1,4 +1,4 @@
-"""Whether a table's column holds numbers, dates or categories, and its cells as numbers.
+"""What training decides about a table's cells: the decimal mark, and each column's kind.
 
 Most of the cells decide the kind, and any other cell is then a mistake with a line number. So a
 typo cannot turn a column of numbers into thousands of categories.
@@ -7,115 +7,171 @@ typo cannot turn a column of numbers into thousands of categories.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
-from .cells import category, count_days, date_parts, is_gap
-from .decimals import NumberReader
+from .cells import GAPS, NAME, date_parts, folded, is_gap, tidy
+from .columns import Cells
 from .encoding import Column
-from .text import number, shown
+from .text import Layout, finite_numbers, is_numeric
 
 LOOKED_AT = 1000  # The cells that decide a column's kind, spread evenly over it.
 MANY_NUMBERS = 10  # So many different numbers are no categories, however common a word among them.
 NEARLY_ALL = 0.9  # With this share of the cells distinct, a category is seldom seen twice,
 FEWEST_TO_JUDGE = 20  # if there are at least so many cells.
-AMOUNT = re.compile(r"[-+(]?[$€£¥]? ?[-+]?\d[\d.,' ]*[-$€£¥%)]?")  # A number as people dress it.
-ADVICE = "correct it, or set ignore or categories for this column"
+SENTENCE = 5  # Words in a cell, on average, that make a column free text.
+
+CURRENCY = (
+    r"[a-z]{0,3}[$¢-¥฿\u20a0-\u20c0]|r |(rs|kr|fr)\.?|rm|rp|usd|eur|gbp|jpy|cny|rmb|inr|chf|cad|aud"
+    r"|nzd|hkd|sgd|sek|nok|dkk|pln|czk|huf|rub|try|brl|mxn|ars|zar|ngn|kes|krw|idr|php|thb|aed|ils"
+)
+AMOUNT = r"[-+(]?[$€£¥]? ?[-+]?\d[\d.,' ]*[-$€£¥%)]?"  # A number as people dress it.
+WITH_UNIT = rf"[-+(]?({CURRENCY})? ?[-+]?\d[\d.,' ]*((?:[^\d-]+[23]?)?)"
+MONTH = rf"(\d\d[-/.' ]*)?{NAME}(?(1)|[-/.' ]*\d\d)"  # Sep-20 may be a day's or a year's.
+BRACKET = r"[<>≤≥]=? ?\d+|\d+ ?(\+|- ?\d+|[a-z ]*more)"  # Such as 3+ and 5-9.
+# A number whose mark {0} is decimal, unlike that of 1.250, and whose thousands may be marked by {1}.
+SURELY_DECIMAL = r"(?![1-9]\d?\d?[{0}]\d\d\d\s*\0)[\d{1}]*[{0}]\d+([eE][-+]?\d+)?"
+SAVE_MARKS = "set decimal to say which mark is decimal"
 
 
-class ColumnReader:
-    """One column, gathered batch by batch. Joined text takes a tenth of the room of its cells."""
-
-    def __init__(self, index: int, numbers: NumberReader, known: Column) -> None:
-        self.index, self.numbers, self.known = index, numbers, known
-        self.batches: list[str] = []
-
-    def add(self, cells: Sequence[str]) -> None:
-        self.batches.append("\0".join(cells))
-
-    def finish(self, lines: np.ndarray) -> tuple[Column, np.ndarray]:
-        """The column's kind and its values, as a `Table` holds them."""
-        cells = "\0".join(self.batches).split("\0")
-        self.batches.clear()
-        kind = self.known["kind"] if self.known else find_kind(cells)
-        if kind == "number":
-            with suppress(ValueError):  # The usual column has no gaps, and is read in one go.
-                return {"kind": kind}, self.numbers.read(cells, lines, [self.index])[:, 0]
-        place: dict[str, int] = {}
-        codes = np.array([place.setdefault(cell, len(place)) for cell in cells])
-        words, first_lines = list(place), lines[np.unique(codes, return_index=True)[1]]
-        if kind == "category":
-            column, values = self.categories(words, codes)
-            return column, values[codes]
-        filled = [i for i, word in enumerate(words) if not is_gap(word)]
-        words, first_lines = [words[i] for i in filled], first_lines[filled]
-        column, values = {"kind": kind}, np.full(len(place), np.nan)
-        if kind == "number":
-            values[filled] = self.numbers.read(words, first_lines, [self.index])[:, 0]
-        else:
-            column["day_first"], values[filled] = self.dates(words, first_lines)
-        return column, values[codes]
-
-    def categories(self, words: list[str], codes: np.ndarray) -> tuple[Column, np.ndarray]:
-        plain = list(map(category, words))
-        place = {name: i for i, name in enumerate(sorted(set(plain)))}
-        filled = np.array(list(map(bool, plain)))[codes].sum()
-        distinct = len(place) - ("" in place)
-        if not self.known and filled >= FEWEST_TO_JUDGE and distinct > NEARLY_ALL * filled:
-            raise ValueError(
-                f"{self.numbers.place(None, self.index)}: {distinct} of its {filled} cells of text "
-                "are different, as names or ids are; set ignore to leave it out"
-            )
-        column = {"kind": "category", "categories": list(place)}
-        return column, np.array([place[name] for name in plain], float)
-
-    def dates(self, words: list[str], lines: np.ndarray) -> tuple[bool | None, list[float]]:
-        """Whether the day comes first, as some cell shows or else as in training; and the days."""
-        found = list(map(date_parts, words))
-        day_first = self.known.get("day_first")
-        for parts, _ in filter(None, found):
-            if max(int(parts.get("first", 0)), int(parts.get("second", 0))) > 12:
-                day_first = int(parts["first"]) > 12
-                break
-        days = []
-        for word, line, date in zip(words, lines, found):
-            try:
-                if date is None:
-                    raise ValueError(f"is not a date; {self.numbers.for_word}")
-                days.append(count_days(*date, day_first))
-            except ValueError as error:
-                where = self.numbers.place(line, self.index)
-                raise ValueError(f"{where}: {shown(word)} {error}") from None
-        return day_first, days
+def describe(column: Cells, rule: Layout, declared: bool, notes: list[str]) -> Column:
+    kind = "category" if declared else find_kind(column, rule)
+    return find_categories(column, rule, declared, notes) if kind == "category" else {"kind": kind}
 
 
-def find_kind(cells: list[str]) -> str:
-    filled = [cell.strip() for cell in spread_out(cells) if not is_gap(cell)]
-    if len(filled) < LOOKED_AT // 2:  # The few that there are may lie between those looked at.
-        filled = [cell.strip() for cell in spread_out([c for c in cells if not is_gap(c)])]
+def find_kind(column: Cells, rule: Layout) -> str:
+    cells = column.cells()
+    sample = spread_out(cells)
+    if finite_numbers(sample) is not None and not rule["missing"]:
+        return "date" if all(map(date_parts, sample)) else "number"  # Dates may be YYYYMMDD.
+    gaps = {cell for cell in set(sample) if is_gap(cell, rule)}
+    if 2 * sum(cell in gaps for cell in sample) > len(sample):  # The others may lie in between.
+        gaps = {cell for cell in set(cells) if is_gap(cell, rule)}
+        sample = spread_out([cell for cell in cells if cell not in gaps])
+    counts = Counter(cell.strip().lower() for cell in sample if cell not in gaps)
 
     def most_are(test: Callable[[str], object]) -> bool:
-        passed = list(filter(test, filled))
-        many = len(set(passed)) > max(MANY_NUMBERS, len(set(filled)) / 2)
-        return many or 2 * len(passed) > len(filled)
+        passed = list(filter(test, counts))
+        many = len(passed) > max(MANY_NUMBERS, len(counts) / 2)
+        return many or 2 * sum(map(counts.__getitem__, passed)) > sum(counts.values())
 
-    if most_are(lambda cell: number(cell.replace(",", ".")) is not None):
-        return "date" if all(map(date_parts, filled)) else "number"  # Dates may be YYYYMMDD.
-    if most_are(date_parts):
+    if most_are(is_numeric):
+        words = [cell for cell in counts if not is_numeric(cell)]
+        named = all(counts[word] > 2 or re.fullmatch(BRACKET, word) for word in words)
+        few = sum(map(str.isdecimal, counts)) == len(counts) - len(words) <= 2 * MANY_NUMBERS
+        if words and named and few:
+            return "category"
+        return "date" if all(map(date_parts, counts)) else "number"
+    if all(map(is_season, counts)):
+        return "category"
+    if most_are(date_parts) or are_months(list(counts)):
         return "date"
-    return "number" if most_are(AMOUNT.fullmatch) else "category"
+    is_amount = re.compile(AMOUNT).fullmatch
+    return "number" if most_are(is_amount) or are_amounts(list(counts)) else "category"
 
 
-def are_amounts(words: list[str]) -> bool:
-    """Whether some labels that are not plain numbers are a quantity all the same."""
-    amounts = set(filter(AMOUNT.fullmatch, words))
-    return len(amounts) > MANY_NUMBERS and any(number(word) is None for word in amounts)
-
-
-def spread_out(cells: list[str]) -> Sequence[str]:
+def spread_out(cells: list[str]) -> list[str]:
     return cells[:: len(cells) // LOOKED_AT + 1]
+
+
+def is_season(cell: str) -> bool:
+    """2001-02 could be a month, but a column in which the second year always follows is not."""
+    years = re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", cell)
+    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
+
+
+def are_months(distinct: list[str]) -> bool:
+    months = [cell for cell in distinct if re.fullmatch(MONTH, folded(cell))]
+    return len(months) > max(MANY_NUMBERS, len(distinct) / 2)
+
+
+def are_amounts(distinct: list[str]) -> bool:
+    """Whether many numbers share a currency or a unit. Codes such as 12A have many endings."""
+    found = filter(None, map(re.compile(WITH_UNIT).fullmatch, map(folded, distinct)))
+    units = Counter(match[match.re.groups] for match in found)
+    shared = sum(count for _, count in units.most_common(3))
+    return shared > max(MANY_NUMBERS, 0.75 * len(distinct))
+
+
+def with_date_order(own: Column, column: Cells) -> Column:
+    """Dates have the day first or the month, as the first cell to show it has."""
+    if own["kind"] != "date" or own.get("day_first") is not None:
+        return own
+    pairs = re.findall(r"\0\s*(\d\d?)[-/](\d\d?)[-/]\d", "\0" + column.text)
+    shown = (int(first) > 12 for first, second in pairs if max(int(first), int(second)) > 12)
+    return {**own, "day_first": next(shown, None)}
+
+
+def find_categories(column: Cells, rule: Layout, declared: bool, notes: list[str]) -> Column:
+    """Spellings of one word are one category, unless several of them are common."""
+    spellings: dict[str, Counter[str]] = {}
+    for cell, count in Counter(column.cells()).items():
+        cell = "" if rule["missing"] and folded(cell) in rule["missing"] else tidy(cell)
+        word = folded(cell)
+        spellings.setdefault("" if word in GAPS else word, Counter())[cell] += count
+    names, apart = [], []
+    for word, counts in sorted(spellings.items()):
+        most = max(counts.values())
+        if sum(count * count > most for count in counts.values()) > 1:
+            apart.append(sorted(counts))
+            names += sorted(counts)
+        else:
+            names.append(word)
+    if apart:
+        listed = ", ".join(map(repr, apart[0]))
+        notes.append(f"{column.place()}: common spellings stay different categories: {listed}")
+    spellings.pop("", None)
+    filled, distinct = sum(sum(counts.values()) for counts in spellings.values()), len(spellings)
+    is_text = sum(len(word.split()) for word in spellings) >= SENTENCE * distinct
+    if not declared and FEWEST_TO_JUDGE <= filled < distinct / (0.5 if is_text else NEARLY_ALL):
+        cause = "as names or ids are; set ignore to leave it out"
+        if " " in "".join(spellings):
+            cause += ". Free text needs another tool to turn it into numbers first"
+        different = f"{distinct} of its {filled} cells of text are different"
+        raise ValueError(f"{column.place()}: {different}, {cause}")
+    return {"kind": "category", "categories": names}
+
+
+def has_marks(label: Cells, rule: Layout) -> bool:
+    """Whether labels are numbers with a mark, which they then share with the features."""
+    sample = spread_out(label.cells()) if re.search("[.,]", label.text) else []
+    return bool(sample) and all(is_numeric(cell) or is_gap(cell, rule) for cell in sample)
+
+
+def find_marks(columns: list[Cells]) -> Layout:
+    """The decimal mark of these columns of numbers, and whether the other one marks thousands."""
+    sure = {m: first_number(columns, m, SURELY_DECIMAL.format(m, o)) for m, o in (".,", ",.")}
+    refuse_both_marks(sure[","], sure["."])
+    commas, dots = (first_number(columns, mark) for mark in ",.")
+    if sure["."] or sure[","]:
+        mark, other = ".," if sure["."] else ",."
+        grouped = [column for column in columns if first_number([column], other)]
+        for column in grouped:  # Fractions of three digits may come from another source.
+            if not column.find(rf"\d{{1,3}}|[\d{other}]+[{other}]\d{{3}}[.,]\d+"):
+                refuse_both_marks(commas, dots)
+        return {"decimal": mark, "thousands": bool(grouped)}
+    separator = columns[0].header.separator if columns else ","
+    doubtful = commas if dots or separator != ";" else ""
+    if dots and separator in ";\t":  # Where commas may be decimal, dots may mark thousands.
+        mixed = [c for c in columns if c.find(r"\d{1,3}") and not c.find(r"\d{4,}")]
+        doubtful = doubtful or first_number(mixed, ".")
+    if doubtful:
+        raise ValueError(f"{doubtful} may be a fraction or thousands; {SAVE_MARKS}")
+    unknown = None if separator in ";\t" else "."
+    return {"decimal": "," if commas else "." if dots else unknown, "thousands": False}
+
+
+def first_number(columns: list[Cells], mark: str, pattern: str = "") -> str:
+    """The place and text of the first number that has this mark and pattern, if there is one."""
+    pattern = pattern or rf"[\d.,]*[{mark}]\d[^\0]*"
+    return next(filter(None, (c.find(pattern) for c in columns if mark in c.text)), "")
+
+
+def refuse_both_marks(comma: str, dot: str) -> None:
+    if comma and dot:
+        raise ValueError(f"{comma} has a comma, but {dot} a dot; correct one, or {SAVE_MARKS}")
 
 
 def counts_rows(values: np.ndarray) -> bool:

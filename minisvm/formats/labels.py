@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from .text import MISSING, Layout, finite_numbers, folded, is_finite, number, shown
+from .cells import number
+from .text import MISSING, Layout, bare_name, finite_numbers, is_finite, shown
 
 LONGEST_LABEL = 1000  # In an array of text, every row takes the room of the longest.
 MOST_SPELLINGS = 2000  # More distinct labels than this are not classes.
@@ -57,11 +58,11 @@ def is_rounded(word: str) -> bool:
 def faults(distinct: list[str], like: Layout, as_text: bool) -> Iterator[tuple[str, str]]:
     """The labels that cannot be taken as names of classes, each with the cause."""
     known = set(like.get("labels", ()))
-    seen = {folded(word): word for word in known}
+    seen = {bare_name(word): word for word in known}
     numeric = next(filter(is_finite, distinct), None)
     for word in distinct:
         label, composed = f"the label {shown(word)}", unicodedata.normalize("NFC", word)
-        twin = seen.setdefault(folded(word), composed)
+        twin = seen.setdefault(bare_name(word), composed)
         if not word:
             yield word, "the label is empty"
         elif "\n" in word or len(word) > LONGEST_LABEL:

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..kernels.sparse import Rows, SparseRows, dense_unless_wide, ranges
 from .labels import read_labels
-from .text import Block, Dataset, Layout, finite_numbers, shown
+from .text import Block, Dataset, Layout, finite_numbers, shown, untypeset
 
 LARGEST_INDEX = 2**31 - 1  # LIBSVM's own limit.
 MOST_DIGITS = 18  # Of an index, so that int64 cannot overflow.
@@ -109,7 +109,7 @@ def parse_rows(blocks: Iterable[Block], leading: int) -> tuple[list[str], Sparse
 
 
 def without_remarks(text: str) -> str:
-    text = COMMENT.sub("", text) if "#" in text else text
+    text = untypeset(COMMENT.sub("", text) if "#" in text else text)
     return re.sub(r"(?<!\S)qid:-?\d+(?!\S)", "", text) if "q" in text else text
 
 

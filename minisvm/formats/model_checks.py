@@ -1,13 +1,15 @@
-"""Each array that a model needs is in its file, and has its type, its shape and its range."""
+"""Each array of a model's file, and each key of its layout, has its type, shape and range."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..kernels.functions import Kernel
 from ..kernels.monomials import monomial_count
+from .encoding import suffixes
 
 MACHINES_A_PAIR = {"sign": 1, "value": 2, "distance": 2}  # By the way of voting.
 
@@ -104,6 +106,66 @@ def check_planes(file: Arrays, kernel: Kernel, machines: int, d: int) -> None:
         width = monomial_count(kernel, width)
     file.check("planes", "f", machines, width)
     file.optional("plane_centre", width)
+
+
+def check_layout(layout: dict[str, Any]) -> None:
+    """Any key but the width may be absent, as from an earlier version or a LIBSVM file."""
+    width, encoding = layout["width"], layout.get("encoding")
+    if "encoding" in layout and not (
+        list_of(is_column)(encoding) and sum(len(suffixes(c)) for c in layout["encoding"]) == width
+    ):
+        raise ValueError("the model's encoding of its columns is damaged")
+    count = len(encoding) if encoding else width
+    total = layout.get("columns", count)
+
+    def is_place(value: Any) -> bool:
+        return is_count(value) and value <= total
+
+    rules: dict[str, Callable[[Any], Any]] = {
+        "width": is_count,
+        "columns": is_count,
+        "features": list_of(is_place, count),
+        "label": lambda label: label is None or is_place(label),
+        "names": lambda names: names is None or list_of(is_text, total)(names),
+        "labels": list_of(is_text),
+        "text_labels": is_flag,
+        "precomputed": lambda value: value in (False, True),
+        "base": lambda base: type(base) is int and base in (0, 1),
+        "serials": list_of(is_count, width),
+        "decimal": lambda mark: mark in (".", ",", None),
+        "thousands": lambda value: value is False or (value is True and layout.get("decimal")),
+        "missing": list_of(is_text),
+        "ranges": list_of(list_of(lambda end: isinstance(end, float), 2), count),
+    }
+    for key, holds in rules.items():
+        require(key not in layout or holds(layout[key]), f"the layout's {key}")
+    require("features" in layout or not (layout.get("names") or encoding), "the layout's features")
+
+
+def is_column(column: Any) -> bool:
+    if not isinstance(column, dict):
+        return False
+    if column.get("kind") == "category":
+        return list_of(is_text)(column.get("categories"))
+    filled = isinstance(column.get("fill"), float) and is_flag(column.get("gaps"))
+    is_date = column.get("kind") == "date" and column.get("day_first", "") in (None, False, True)
+    return filled and (is_date or column.get("kind") == "number")
+
+
+def list_of(holds: Callable[[Any], Any], length: int | None = None) -> Callable[[Any], bool]:
+    return lambda x: isinstance(x, list) and length in (None, len(x)) and all(map(holds, x))
+
+
+def is_text(value: Any) -> bool:
+    return isinstance(value, str)
+
+
+def is_flag(value: Any) -> bool:
+    return isinstance(value, bool)
+
+
+def is_count(value: Any) -> bool:
+    return type(value) is int and value > 0
 
 
 def require(holds: Any, name: str) -> None:

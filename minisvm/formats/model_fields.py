@@ -6,6 +6,8 @@ that the fields need not. A field that version 1 lacks has a default that means 
 
 from __future__ import annotations
 
+import datetime
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -18,8 +20,7 @@ from ..estimators.scaling import Scaling
 from ..kernels.functions import NAMES, Kernel
 from ..kernels.sparse import Rows, SparseRows
 from ..qp import Certificate, Status
-from .json_values import decode, encode
-from .model_checks import check_arrays, require
+from .model_checks import check_arrays, check_layout, require
 
 Fields = tuple[dict[str, Any], dict[str, np.ndarray]]  # A header that JSON can hold, and arrays.
 
@@ -31,6 +32,14 @@ SPARSE = ("sparse_data", "sparse_indices", "sparse_indptr")
 SCALING = ("scale_columns", "scale_factor", "scale_middle")
 FEATURES = ("plane_columns", "plane_axes", "plane_centre")
 KERNEL = ("kind", "gamma", "degree", "coef0")
+TAGS: dict[str, tuple[type, Any, Any]] = {  # What JSON lacks: the type, to text, and back.
+    "float": (float, str, float),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "decimal": (Decimal, str, Decimal),
+    "datetime": (datetime.datetime, str, datetime.datetime.fromisoformat),
+    "date": (datetime.date, str, datetime.date.fromisoformat),
+    "time": (datetime.time, str, datetime.time.fromisoformat),
+}
 
 
 def describe(model: Estimator) -> Fields:
@@ -92,6 +101,9 @@ def assemble(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Estimator
     names, layout = header["feature_names"], header["layout"]
     require(len(names) in (0, d) and all(isinstance(name, str) for name in names), "feature_names")
     require(layout is None or (isinstance(layout, dict) and layout.get("width") == d), "layout")
+    if layout is not None:
+        check_layout(layout)
+        require(not names or layout.get("names", True), "the layout's names")
     scaling = None
     if SCALING[0] in arrays:
         columns, factor, middle = arrays[SCALING[0]], arrays[SCALING[1]], arrays.get(SCALING[2])
@@ -128,3 +140,31 @@ def support_vectors(arrays: dict[str, np.ndarray], d: int) -> Rows:
     rows = SparseRows(data, indices, indptr, (len(indptr) - 1, d))
     require(((np.diff(indices) > 0) | (np.diff(rows.row_of_entry) > 0)).all(), SPARSE[1])
     return rows
+
+
+def encode(value: Any) -> Any:
+    """A label or a parameter, as JSON can hold it."""
+    plain = value.item() if isinstance(value, np.generic) else value
+    if isinstance(plain, dict):
+        return {"dict": [[encode(key), encode(item)] for key, item in plain.items()]}
+    if isinstance(plain, (tuple, list)):
+        return {"tuple": [encode(item) for item in plain]}
+    if (
+        plain is None
+        or isinstance(plain, (int, str))
+        or (type(plain) is float and abs(plain) < np.inf)
+    ):
+        return plain
+    for tag, (kind, write, read) in TAGS.items():
+        if isinstance(plain, kind) and (kind is float or read(write(plain)) == plain):
+            return {tag: write(plain)}
+    raise ValueError(f"{value!r} cannot be saved without pickle; use numbers, text or dates")
+
+
+def decode(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    ((tag, content),) = value.items()
+    if tag == "tuple":
+        return tuple(map(decode, content))
+    return {decode(k): decode(v) for k, v in content} if tag == "dict" else TAGS[tag][2](content)

@@ -21,7 +21,7 @@ from .atomic import write_whole
 from .model_fields import Fields, assemble, describe
 from .text import FilePath, as_text, reading
 
-FORMAT, VERSION, HEADER = "minisvm model", 2, "header.json"
+FORMAT, VERSION, HEADER = "minisvm model", 3, "header.json"
 ANY_SIZE = 2**26  # Bytes that any file may unpack to, and how many more for each of its own:
 MOST_GROWTH = 250  # `pack` shrinks even zeros by under 230 times.
 

@@ -7,14 +7,40 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat, zip_longest
 
-from .text import MISSING, Block, number
+from .cells import GAPS, folded
+from .columns import Cells, Header, Options, is_named_row
+from .text import MISSING, Block, Layout, is_numeric, shown
 
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
 Skipped = dict[int, tuple[int, int]]  # Just above a line: rows of empty cells, and blank lines.
 
-SAMPLE_ROWS = 100
+SAMPLE_ROWS, SAMPLE_CELLS = 100, 4000  # What shows a table's shape.
+MANY_ROWS, FEWEST_BELOW = 10, 5  # Enough to judge a column by, and its first cell.
+QUOTED = '("[^"]*(?:""[^"]*)*")'
+FEW_LONE = 0.05  # If no more of a column's cells occur only once, such a cell is unlikely data.
+SET_HEADER = "set header to say whether it is a header or data"
+
+
+def open_table(
+    blocks: Iterator[Block], like: Layout, options: Options, skipped: Skipped
+) -> tuple[Header, Iterator[Row]]:
+    """The header, and the rows below it."""
+    head, features = list(islice(blocks, 4)), len(like.get("features", ()))
+    separator = find_separator(head, options.encode)
+    if features == 1 and separator == (options.decimal or like.get("decimal")):
+        separator = separator if '"' in head[0][1] else ";"  # 2,5 is then one cell.
+    rows = split_rows(chain(head, blocks), separator, skipped)
+    names, sample = find_header(list(islice(rows, SAMPLE_ROWS)), separator, like, options)
+    if not sample:
+        raise ValueError("there are no rows of data")
+    lengths = [len(trimmed(cells)) for _, cells in sample]
+    width = max(len(names), usual(lengths))
+    if options.encode and not names:  # The last cells of a row may be gaps.
+        width = max(*lengths, min(features, usual(len(cells) for _, cells in sample)))
+    names = names and names + [""] * (width - len(names))
+    return Header(names, width, separator), chain(sample, rows)
 
 
 def split_rows(
@@ -25,12 +51,19 @@ def split_rows(
     def lines(block: Block) -> Iterable[str]:
         text = block[1]
         if separator == " ":
-            tidy = (line.strip() for line in text.replace("\t", " ").split("\n")[:-1])
+            if "\t" in text or "\xa0" in text:
+                parts = re.split(QUOTED, text)
+                parts[::2] = (part.replace("\t", " ").replace("\xa0", " ") for part in parts[::2])
+                text = "".join(parts)
+            tidy = (line.strip() for line in text.split("\n")[:-1])
             return ("\n" if line[:2] in ("#", "# ") else line + "\n" for line in tidy)
-        return io.StringIO(re.sub(f'" +(?=[{separator}\n])', '"', text) if '"' in text else text)
+        if '"' in text and (' "' in text or '" ' in text):  # Spaces round quotes are no content.
+            text = re.sub(f"(?<![^{separator}\n]) *{QUOTED} *(?=[{separator}\n])", r"\1", text)
+        return io.StringIO(text)
 
     source = chain.from_iterable(map(lines, blocks))
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
+    spaces = separator == " "
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=spaces, strict=strict)
     line, empty, blank = 1, 0, 0
     try:
         for cells in reader:
@@ -50,15 +83,11 @@ def split_rows(
             raise ValueError(f"line {line}: {cause}") from None
 
 
-def is_number(cell: str) -> bool:
-    return not cell.endswith(",") and number(cell.replace(",", ".")) is not None
-
-
 def is_data(cells: list[str]) -> bool:
     """Whether a row holds values, present or missing, and not only words."""
-    missing = sum(cell == "NA" or cell.lower() in MISSING for cell in cells if cell)
+    missing = sum(c == "NA" or c.lower() in MISSING for c in map(str.strip, cells) if c)
     return not cells[0].startswith("# ") and (
-        2 * missing >= len(cells) or any(map(is_number, cells))
+        2 * missing >= len(cells) or any(map(is_numeric, cells))
     )
 
 
@@ -76,68 +105,142 @@ def usual(counts: Iterable[int]) -> int:
 
 
 def find_separator(head: list[Block], words: bool) -> str:
-    """If the cells may hold `words`, numbers can mislead, and rows of one length say more."""
+    """The one that splits a number off most rows. Commas come late: they may be decimal."""
     samples = {
         s: [cells for _, cells in islice(split_rows(head, s, {}, strict=False), SAMPLE_ROWS)]
         for s in "\t;, "
     }
-    found = splits_numbers(samples)
-    even = [s for s, rows in samples.items() if len({*map(len, rows)}) == 1 and len(rows[0]) > 1]
-    return even[0] if words and even and found not in even else found
-
-
-def splits_numbers(samples: dict[str, list[list[str]]]) -> str:
-    """The separator that splits a number off most rows. Commas come late: they may be decimal."""
     splits = {s: sum(len(row) > 1 and is_data(row) for row in rows) for s, rows in samples.items()}
-    best = max("\t;,", key=splits.__getitem__)
-    if 2 * splits[best] < splits[" "]:
-        return " "
-    if not splits[best]:  # No numbers or one column: this only has to give an apt message.
-        return max("\t;,", key=lambda s: sum(len(row) > 1 for row in samples[s]))
-    # Columns lined up with both tabs and spaces, or decimal commas between spaces.
+    best = max("\t;,", key=lambda s: (splits[s], sum(len(row) > 1 for row in samples[s])))
+    # Columns may be lined up with both tabs and spaces, or have decimal commas between spaces.
     by_best, by_space = (
-        [cell for row in samples[s][-1:] for cell in row if cell and not is_number(cell)]
+        [cell for row in samples[s][-1:] for cell in row if cell and not is_numeric(cell)]
         for s in (best, " ")
     )
-    return " " if len(by_space) < len(by_best) and best not in "".join(by_space) else best
+    lined_up = splits[best] and len(by_space) < len(by_best) and best not in "".join(by_space)
+    best = " " if lined_up or 2 * splits[best] < splits[" "] else best
+    # If the cells may hold words, numbers can mislead, and rows of one length say more.
+    even = [s for s, rows in samples.items() if len({*map(len, rows)}) == 1 and len(rows[0]) > 1]
+    return even[0] if words and even and best not in even else best
+
+
+class TopRow:
+    """A row above the first full row of data, or that row itself, beside the rows below it."""
+
+    def __init__(self, row: Row, below: list[list[str]], width: int, known: set[str]) -> None:
+        self.line, cells = row
+        # R gives the column of row names no cell in the header.
+        self.cells = [""] * (len(cells) + 1 == width > 2 and has_row_names(below)) + cells
+        self.names, self.is_data = trimmed(self.cells), is_data(cells)
+        self.over_numbers, repeated, odd = [], [], 0
+        columns = zip_longest(*below[: 2 + SAMPLE_CELLS // width], fillvalue="")
+        for cell, column in zip(map(folded, self.cells), chain(columns, repeat(()))):
+            others = [other for other in map(folded, column) if other not in GAPS]
+            self.over_numbers += [cell] * (numbers := are_numbers(others))
+            if is_word(cell) and (cell in others or cell in known):
+                repeated.append(cell)
+            elif is_word(cell) and others and stands_out(cell, others):
+                odd += 1 + numbers
+        self.heads_numbers = not self.is_data and any(map(is_word, self.over_numbers))
+        self.like_data = repeated[0] if len(repeated) >= max(odd, 1) else ""  # The word to blame.
+
+    def is_title(self, widths: tuple[int, int]) -> bool:
+        padded = len(self.names) == 1 and self.heads_numbers
+        return not (self.is_data or self.like_data) and (padded or len(self.cells) not in widths)
 
 
 def find_header(
-    sample: list[Row], named: list[bool], separator: str, header: bool | None, words: bool
-) -> tuple[list[str] | None, list[Row]]:
-    """The column names, if any, and the rows below. Only a header can have numbers above it."""
+    sample: list[Row], separator: str, like: Layout, options: Options
+) -> tuple[list[str], list[Row]]:
+    """The column names, if any, and the rows of data. No row that could be data is left out."""
+    if options.header is False or not sample:
+        return [], sample
     rows = [trimmed(cells) for _, cells in sample]
     data = [i for i, row in enumerate(rows) if is_data(row)]
     width = usual(len(rows[i]) for i in data or range(len(rows)))
-    start = next((i for i in data if len(rows[i]) >= width), min(len(rows), 1))
-    if header is not False and any(named[: start + 1]):
-        at = named.index(True)
-        return rows[at], sample[at + 1 :]
+    start = next((i for i in data if len(rows[i]) >= width), min(len(rows) - 1, MANY_ROWS))
+    known = {folded(name) for c in like.get("encoding", ()) for name in c.get("categories", ())}
+    top = [TopRow(sample[i], rows[i + 1 :], width, known) for i in range(start + 1)]
+    # A title has fewer names than the table has columns, or, split at its spaces, any number.
+    full = [row for row in top if 2 * (1 + sum(map(bool, row.names[1:]))) > width]
+    full = [row for row in full if separator != " " or len(row.names) == width]
+    named = next((row for row in top if is_named_row(row.names, like, options)), None)
+    header = named or choose_header(full, known, options)
+    if header is None:
+        widths = width, len(top[-1].cells)
+        at = top.index(next((row for row in top if not row.is_title(widths)), top[-1]))
+        if counts_columns(rows[at:]):
+            raise ValueError(f"line {top[at].line}: this row numbers the columns; {SET_HEADER}")
+        return [], sample[at:]
+    at = top.index(header)
+    for row in top[: at + (not named)] if options.header is None else ():
+        if row.like_data:
+            raise ValueError(
+                f"line {row.line}: {shown(row.like_data)} also occurs below; {SET_HEADER}"
+            )
+    if "encoding" in like and not (
+        like.get("names") or named or options.header or header.heads_numbers
+    ):
+        raise ValueError(f"line {header.line}: the training data had no header; {SET_HEADER}")
+    if (count := len(header.cells)) < width:
+        raise ValueError(f"line {header.line}: the header has {count} cells, the rows {width}")
+    return header.names, sample[at + 1 :]
 
-    def fits(row: list[str]) -> bool:
-        """A title has fewer cells than the table, or, split at its spaces, any number."""
-        names = sum(map(bool, row[1:])) + 1  # The first may be blank, above row numbers.
-        return len(row) == width if separator == " " else 2 * names > width
 
-    above = [i for i in range(start) if i not in data and fits(rows[i])]
-    if above and header is not False:
-        # Units and groups repeat. Where cells may be words, those below the first row are data.
-        at = max(above if words else reversed(above), key=lambda i: len(set(rows[i])))
-        line, cells = sample[at]
-        if len(cells) < width:
-            raise ValueError(f"line {line}: the header has {len(cells)} cells, the rows {width}")
-        return rows[at], sample[at + 1 :]
-    if header and rows:
-        return rows[start if data else 0], sample[start + 1 :]
-    top = min(above + data[:1], default=0)
-    if header is None and counts_columns(rows[top:]):
-        need = "set header to say whether it is a header or data"
-        raise ValueError(f"line {sample[top][0]}: this row numbers the columns; {need}")
-    return None, sample[top:]
+def choose_header(full: list[TopRow], known: set[str], options: Options) -> TopRow | None:
+    """A row with words above numbers; or else the first, if it has only words that are new."""
+    headings = [row for row in full if row.heads_numbers]
+    if headings and options.encode:  # A later row of words may be data with a mistake.
+        return max(headings, key=lambda row: sum(map(bool, row.names)))
+    if headings:  # Rows of units and of groups repeat their words.
+        return max(reversed(headings), key=lambda row: len(set(row.names)))
+    for row in full[:1]:
+        words = set(filter(is_word, map(folded, row.names)))
+        has_gaps = len(row.over_numbers) > (not row.names[0])  # Row numbers have no name.
+        if options.header or not (row.is_data or has_gaps or 2 * len(words & known) >= len(words)):
+            return row
+    return None
+
+
+def refuse_odd_first_row(columns: list[Cells], like: Layout) -> None:
+    """A header with a number among its names looks like data, but for a word that never recurs."""
+    for column in columns:
+        word = column.text.partition("\0")[0]
+        if is_word(folded(word)) and word.strip() not in like.get("labels", ()):
+            below = [cell.strip() for cell in column.cells()[1:]]
+            if len(below) >= FEWEST_BELOW and stands_out(word.strip(), below):
+                cause = f"{shown(word)} never recurs in its column, so this row may hold names"
+                raise ValueError(f"{column.place(0)}: {cause}; {SET_HEADER}")
+
+
+def is_word(cell: str) -> bool:
+    return cell not in GAPS and not is_numeric(cell)
+
+
+def are_numbers(cells: list[str]) -> bool:
+    return 2 * sum(map(is_numeric, cells)) > len(cells)
+
+
+def stands_out(word: str, below: list[str]) -> bool:
+    """Whether a word never recurs in its column, though the others are numbers or do recur."""
+    if word in below:
+        return False
+    lone = list(Counter(below).values()).count(1)
+    return lone <= FEW_LONE * len(below) or are_numbers(below[:SAMPLE_ROWS])
+
+
+def has_row_names(rows: list[list[str]]) -> bool:
+    """Whether the first cells are all different, and are words or count the rows."""
+    names = [row[0] for row in rows]
+    if len(set(names)) < len(names):
+        return False
+    if all(map(str.isdecimal, names)):  # A few numbers may differ by chance.
+        return len(names) >= MANY_ROWS or names == sorted(names, key=float)
+    return not any(map(is_numeric, names))
 
 
 def counts_columns(rows: list[list[str]]) -> bool:
     """Whether 0, 1, 2, ... stands above fractions, as in a data frame saved with no names."""
-    numbers = [cell for row in rows[:1] for cell in row if is_number(cell)]
+    numbers = [cell for row in rows[:1] for cell in row if is_numeric(cell)]
     counting = len(numbers) > 2 and numbers == [str(j) for j in range(len(numbers))]
-    return counting and any(is_number(c) and re.search("[.,]", c) for row in rows for c in row)
+    return counting and any(is_numeric(c) and re.search("[.,]", c) for row in rows for c in row)

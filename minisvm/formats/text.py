@@ -19,6 +19,7 @@ from typing import IO, Any, Union
 import numpy as np
 
 from ..kernels.sparse import Rows
+from .cells import number
 
 FilePath = Union[str, os.PathLike]
 Layout = dict[str, Any]
@@ -27,7 +28,10 @@ Block = tuple[int, str]  # The number of the first line, and whole lines that ea
 BLOCK_SIZE = 2**17  # Characters: enough to hide NumPy's overhead, few enough to stay in cache.
 LONGEST_LINE = 2**25  # Characters: room for a million features with all their digits.
 LONGEST_BLANK = 2**22  # Characters: four times the rows of a spreadsheet.
-MISSING = {"", "?", "nan", "n/a", "#n/a"}
+MISSING = {"", "?", "nan", "n/a", "#n/a", ".", "\\n"}
+NUMERIC = re.compile(
+    r"\s*[-+\u2212]?(?=[.,]?\d)(\d*([.,]\d+|\.)?([eE][-+]?\d+)?|\d{1,3}([.,]\d{3})+([.,]\d+)?)\s*"
+)
 PACKERS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d(1AY|\x17rE)", "lzma": rb"\xfd7zXZ"}
 
 
@@ -95,12 +99,9 @@ def blocks_of(file: IO[str], first: int = 1, need_last_end: bool = False) -> Ite
     """The text in blocks of whole lines, checked against the limits on its size."""
     blank = 0
     while text := file.read(BLOCK_SIZE) + file.readline(LONGEST_LINE):
-        if "\0" in text or not text.isascii():
-            if bad := re.search("[\0\udc80-\udcff]", text):
-                line = first + text.count("\n", 0, bad.start())
-                raise ValueError(f"line {line}: not UTF-8 text; save the file as UTF-8 text or CSV")
-            # Typeset spaces and minus signs, as spreadsheets write them.
-            text = re.sub(r"\u2212(?=[\d.,])", "-", text.replace("\xa0", " "))
+        if ("\0" in text or not text.isascii()) and (bad := re.search("[\0\udc80-\udcff]", text)):
+            line = first + text.count("\n", 0, bad.start())
+            raise ValueError(f"line {line}: not UTF-8 text; save the file as UTF-8 text or CSV")
         following = first + text.count("\n")
         unended = text[text.rfind("\n") + 1 :]
         blank = blank + len(text) if text.isspace() else 0
@@ -116,11 +117,14 @@ def blocks_of(file: IO[str], first: int = 1, need_last_end: bool = False) -> Ite
         first = following
 
 
-def number(word: str) -> float | None:
-    try:
-        return None if "_" in word else float(word)  # Python alone reads 1_2 as 12.
-    except ValueError:
-        return None
+def untypeset(text: str) -> str:
+    """With plain spaces and minus signs in place of those that spreadsheets write."""
+    return text if text.isascii() else re.sub(r"\u2212(?=[\d.,])", "-", text.replace("\xa0", " "))
+
+
+def is_numeric(cell: str) -> bool:
+    """Whether a cell is a number with either decimal mark, and perhaps marks for thousands."""
+    return bool(NUMERIC.fullmatch(cell))
 
 
 def finite_numbers(words: Sequence[Any]) -> np.ndarray | None:
@@ -141,7 +145,7 @@ def shown(word: str) -> str:
     return repr(word if len(word) <= 40 else word[:40] + "...")
 
 
-def folded(word: str) -> str:
+def bare_name(word: str) -> str:
     """What remains of a name when letter case, spacing and stray marks are set aside."""
     plain = unicodedata.normalize("NFKC", word).casefold()
     words = " ".join(plain.replace("_", " ").split())

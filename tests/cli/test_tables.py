@@ -128,7 +128,9 @@ def test_a_table_saved_another_way_gives_the_same_model(run, separator, spell):
     for name in ("shop", "other"):
         run(f"tune --label price --ignore id {name}.csv {name}")
     assert_array_equal(load("shop").dual_coef_, load("other").dual_coef_)
-    assert run("predict other.csv shop").out == run("predict shop.csv other").out
+    mark = "," if spell is european else "."
+    theirs, ours = run(f"predict --decimal {mark} other.csv shop"), run("predict shop.csv shop")
+    assert theirs.out == ours.out == run("predict --decimal . shop.csv other").out
 
 
 def test_jobs_give_the_same_report(run):

@@ -69,7 +69,7 @@ def test_raw_cells_are_encoded_as_in_training(tmp_path, monkeypatch, dates):
     with pytest.raises(ValueError, match="no cell for the column 'colour'"):
         exported["predict"]({"size": 1})
     export(model, "m.py")
-    assert imports(tmp_path / "m.py") == {"math", *["re", "datetime", "unicodedata"] * dates}
+    assert imports(tmp_path / "m.py") == {"math", "unicodedata", *["re", "datetime"] * dates}
     assert in_c(model).model_predict
 
 

@@ -1,5 +1,6 @@
 """Tables with words, dates and gaps: what they become, and what is refused."""
 
+import csv
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -9,10 +10,10 @@ from numpy.testing import assert_array_equal
 from pytest import approx
 
 from minisvm import SVC, SVR, cross_validate, grid_search, load, read_data, save
-from minisvm.formats.cells import encode_row
 from minisvm.formats.data import read_dataset
 from minisvm.kernels.sparse import as_dense
 
+from ..exporters.running import in_python
 from ..memory import peak_megabytes
 
 PEOPLE = (
@@ -55,9 +56,9 @@ def test_a_test_file_is_encoded_as_training_was_and_new_categories_are_counted()
 
 
 def test_one_row_is_encoded_as_its_table_is():
-    X, _ = read(PEOPLE)
-    rows = [line.split(",")[:-1] for line in PEOPLE.splitlines()[1:]]
-    assert [encode_row(row, X.table_layout["encoding"]) for row in rows] == X.tolist()
+    X, y = read(PEOPLE)
+    encode = in_python(SVC().fit(X, y))["encode"]
+    assert list(map(encode, csv.DictReader(PEOPLE.splitlines()))) == X.tolist()
 
 
 def test_a_model_fitted_on_some_of_the_rows_reads_new_tables_as_they_were_read():
@@ -120,10 +121,14 @@ def test_times_and_months_are_numbers_but_names_of_months_are_categories():
     assert column(["May", "June", "may"]).tolist() == [[0, 1], [1, 0], [0, 1]]
 
 
-def test_a_test_file_takes_the_order_of_day_and_month_from_training_unless_it_shows_its_own():
+def test_a_test_file_takes_the_order_of_day_and_month_from_training():
     read("x,y\n13/01/1970,0\n14/01/1970,1\n", "train.csv")
     assert column(["02/01/1970"], like="train.csv").tolist() == [[1]]
-    assert column(["02/01/1970", "01/13/1970"], like="train.csv").tolist() == [[31], [12]]
+    with pytest.raises(ValueError, match=r"line 3, .*'01/13/1970' is no date with the day first"):
+        column(["02/01/1970", "01/13/1970"], like="train.csv")
+    read("x,y\n1970-01-13,0\n1970-01-14,1\n", "train.csv")
+    with pytest.raises(ValueError, match=r"line 3, .*may have the day or the month first"):
+        column(["13/01/1970", "02/01/1970"], like="train.csv")
 
 
 @pytest.mark.parametrize(

@@ -195,8 +195,8 @@ def edited(folder, fixture="v1-SVC.model", arrays=None, **changes):
 
 def test_a_future_version_is_refused_on_loading(tmp_path):
     assert isinstance(load(edited(tmp_path)), SVC)
-    with pytest.raises(ValueError, match=r"m: .*format version 3.*upgrade minisvm"):
-        load(edited(tmp_path, version=3))
+    with pytest.raises(ValueError, match=r"m: .*format version 4.*upgrade minisvm"):
+        load(edited(tmp_path, version=4))
 
 
 @pytest.mark.parametrize("fixture", [name for name in EXPECTED["models"] if name[0] == "v"])
