@@ -28,7 +28,7 @@ from .sample import Sample, time_numbers
 from .scoring import Score, find_score
 from .search import check_searchable
 from .study import Fold, Outcome, Study, accepted, suited, warn_if_short
-from .verdict import MAE, SURE, Verdict, judge, warn_if_no_better, widened
+from .verdict import MAE, SURE, Verdict, judge, stands_out, warn_if_no_better, widened
 from .walk import Walk
 
 LOOSER = 10  # The search's tol over the model's: the last digit of a fit does not change its rank.
@@ -141,14 +141,14 @@ def tune(
         misses = sample.y[far] - fold.model.predict(sample.inputs(train, far)[1])
     verdicts = widened(trial, fold, search, folds, misses)
     setting = Study(quick.clone(**walk.params(walk.place)), usual, [], score)
-    latest, is_worse = by_dates(setting, judge(search, folds), misses, random_state)
+    latest, is_worse = by_dates(setting, walk.verdict(), misses, random_state)
     quoted = latest[0] if is_worse else verdicts[0]
     lost = importances(trial.scored_by(MAE) if quoted.title == MAE.title else trial.by_rows(), fold)
     tell("fitting", 0, 1)
     model.fit(X, y, usual.weight if strays.any() else sample_weight)
     tell("fitting", 1, 1)
 
-    warn_if_no_better(verdicts[0], 0 if walk.has_learned(BEYOND_LUCK) else SURE)
+    warn_if_no_better(verdicts[0], 0 if stands_out(walk.verdict(), BEYOND_LUCK) else SURE)
     if strays.any():
         warn(f"outliers were left out of the fit: rows {np.flatnonzero(strays)}", TuningNote)
     if is_worse:

@@ -13,8 +13,8 @@ import numpy as np
 
 from .axes import Params, axes_of
 from .sizes import SEARCH_ROWS
-from .study import Outcome, Study
-from .verdict import SURE, judge, stands_out
+from .study import Outcome, Study, accepted
+from .verdict import Verdict, judge, stands_out
 
 Place = tuple[int, ...]  # The steps taken along each axis.
 Run = Callable[[Study, list[Params]], list[Outcome]]
@@ -37,6 +37,7 @@ class Walk:
                 self.axes.append(axis._replace(names=names, start=start))
         self.place: Place = (0,) * len(self.axes)
         self.tried = {self.place}
+        self.verdicts: dict[Place, Verdict] = {}
         self.outcomes = dict(zip([self.place], run(study, [self.params(self.place)])))
 
     def params(self, place: Place) -> Params:
@@ -62,7 +63,8 @@ class Walk:
         far += [2 * move for move in moves]
         self.climb(moves)
         # These count from the start, since the steps so far have only followed noise.
-        if not self.has_learned() and self.step([place - self.place for place in far]):
+        has_learned = self.score(self.place) > -np.inf and stands_out(self.verdict())
+        if not has_learned and self.step([place - self.place for place in far]):
             self.climb(moves)
 
     def climb(self, moves: list[np.ndarray]) -> None:
@@ -73,10 +75,11 @@ class Walk:
                 pass
             start = self.place
 
-    def has_learned(self, margin: float = SURE) -> bool:
-        """Whether the best place beats a constant by `margin` standard errors."""
-        folds = self.outcomes[self.place]
-        return not isinstance(folds, ValueError) and stands_out(judge(self.study, folds), margin)
+    def verdict(self) -> Verdict:
+        """On the best place. It is kept, since it takes longer than a small fit."""
+        if self.place not in self.verdicts:
+            self.verdicts[self.place] = judge(self.study, accepted(self.outcomes[self.place]))
+        return self.verdicts[self.place]
 
     def step(self, moves: list[np.ndarray]) -> bool:
         """Go to the best neighbour if it is better; say whether it gained enough to go on."""
