@@ -16,9 +16,8 @@ import numpy as np
 from .. import selection
 from ..estimators.checks import check_targets
 from ..formats.columns import Header
-from ..formats.data import read_dataset
 from ..formats.encoding import table_of
-from ..formats.text import Dataset
+from ..formats.text import STDIN, Dataset
 from ..selection import GridSearch, cross_validate, grid_search
 from ..selection.axes import GAMMA, TWIN_C, C, default_grid, in_target_units
 from ..selection.sample import Sample
@@ -128,8 +127,9 @@ def time_column(args: Namespace, data: Dataset) -> np.ndarray:
     if column == data.layout["label"]:
         raise ValueError(f"{args.data}: --time cannot be the label's column")
     if column not in data.layout["features"]:
-        options = {"label": data.layout["label"], "features": [column], "encode": True}
-        data = read_dataset(args.data, header=bool(data.layout["names"]), **options)
+        if args.data is STDIN:  # The column takes a second reading.
+            raise ValueError("on standard input, the column of --time must be a feature")
+        data = read(args, label=data.layout["label"], features=[column], ignore=None, encode=True)
     table, j = table_of(data.X), data.layout["features"].index(column)
     if table is None or table.columns[j]["kind"] == "category":
         raise ValueError(

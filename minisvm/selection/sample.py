@@ -87,8 +87,10 @@ class Sample:
         """A table's columns of dates, unless the rows have their times already."""
         if not isinstance(self.X, Table) or self.time is not None:
             return {}
-        kinds = [column["kind"] for column in self.X.columns]
-        return {j: self.X.cells[:, j] for j, kind in enumerate(kinds) if kind == "date"}
+        cells, kinds = self.X.cells, [column["kind"] for column in self.X.columns]
+        dates = {j: cells[:, j] for j, kind in enumerate(kinds) if kind == "date"}
+        # A time of day with no date lies between 0 and 1, and does not say which row came first.
+        return {j: days for j, days in dates.items() if np.any(np.abs(days) > 1)}
 
     def labels(self, y: np.ndarray) -> np.ndarray:
         """Some y in the user's terms."""

@@ -195,9 +195,8 @@ def by_dates(
         known = np.flatnonzero(~np.isnan(days) & (sample.weight > 0))
         part = sizes.search_sample(replace(sample, time=days)[known], study.score, seed)
         with suppress(ValueError):  # There may be too few dates, or one class in the earlier rows.
-            dated = Study(
-                study.model, part, part.splits(sizes.HELD_OUT_PARTS - 1, seed), study.score
-            )
+            splits = part.splits(sizes.HELD_OUT_PARTS - 1, seed)
+            dated = Study(study.model, part, splits, study.score)
             *folds, last = accepted(dated.run([{}])[0])
             verdicts = widened(dated.on(slice(-1, None)), last, dated.on(slice(-1)), folds, far)
             recent = judge(dated.on(slice(-2, None)), [*folds[-1:], last])  # Steadier than one.

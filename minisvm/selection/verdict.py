@@ -7,13 +7,14 @@ Reference: Efron, Annals of Statistics 7 (1979), 1-26.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..estimators.sklearn_hooks import warn
 from .axes import target_spread
-from .scoring import SCORES, Score, best_constant, class_totals, neg_mae, neg_rmse
+from .scoring import SCORES, best_constant, class_totals, neg_mae, neg_rmse
 from .study import Fold, Study
 
 RESAMPLES = 100  # They give a standard error to about 7%.
@@ -52,7 +53,12 @@ def judge(study: Study, folds: list[Fold]) -> Verdict:
     rows, output = study.tested[used], study.output(folds)[used]
     y, weight = sample.y[rows], sample.weight[rows]
     constant = best_constant(score, y, weight, 0 if sample.classes is None else len(sample.classes))
-    error, gain_error = standard_errors(score, y, weight, sample.units[rows], output, constant)
+
+    def score_and_gain(some: np.ndarray) -> list[float]:
+        ours, theirs = (score.formula(y[some], f[some], weight[some]) for f in (output, constant))
+        return [ours, ours - theirs]
+
+    error, gain_error = bootstrap(sample.units[rows], score_and_gain)
     value, baseline = study.total(folds), score.formula(y, constant, weight)
     predicted = np.concatenate([fold.predicted for fold in folds])[used]
     more = details(sample.classes, y, predicted, weight)
@@ -121,29 +127,16 @@ def counting_error(trial: Study, predicted: np.ndarray) -> float:
     return float(np.hypot(np.sqrt(np.sum(share * (1 - share) / n)), unlearned / 2) / len(present))
 
 
-def standard_errors(
-    score: Score,
-    y: np.ndarray,
-    weight: np.ndarray,
-    units: np.ndarray,
-    output: np.ndarray,
-    constant: np.ndarray,
-) -> tuple[float, float]:
-    """Of the score, and of its gain over the constant. A unit's rows are drawn together."""
+def bootstrap(units: np.ndarray, scores: Callable[[np.ndarray], list[float]]) -> list[float]:
+    """The standard errors of two scores of some rows. A unit's rows are drawn together."""
     units = np.unique(units, return_inverse=True)[1]
     count, random = units.max() + 1, np.random.default_rng(0)
     draws = []
     for _ in range(RESAMPLES):
         copies = np.bincount(random.integers(count, size=count), minlength=count)
-        rows = np.repeat(np.arange(len(y)), copies[units])
-        ours = score.formula(y[rows], output[rows], weight[rows])
-        gain = ours - score.formula(y[rows], constant[rows], weight[rows])
-        if np.isfinite(gain):
-            draws.append((ours, gain))
-    if count < 2 or not draws:
-        return np.nan, np.nan
-    error, gain_error = np.std(draws, axis=0)
-    return float(error), float(gain_error)
+        draws.append(scores(np.repeat(np.arange(len(units)), copies[units])))
+    draws = [draw for draw in draws if np.isfinite(draw).all()]
+    return list(np.std(draws, axis=0).tolist()) if draws and count > 1 else [np.nan, np.nan]
 
 
 def stands_out(verdict: Verdict, margin: float = SURE) -> bool:

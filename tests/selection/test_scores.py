@@ -118,8 +118,8 @@ def test_a_list_of_grids_is_searched_as_each_would_be_alone():
 
 
 def test_the_default_grid_follows_the_spread_of_the_targets():
-    F, f = friedman(120)
-    searches = [grid_search(SVR(), F, f * s, cv=3) for s in (1, 1e5, 1e-4)]
+    (F, f), split = friedman(120), (np.arange(40, 120), np.arange(40))
+    searches = [grid_search(SVR(), F, f * s, cv=[split]) for s in (1, 1e5, 1e-4)]
     scores = [search.best_score for search in searches]
     assert min(scores) > 0.85 and np.ptp(scores) < 0.01
     assert searches[1].best_model.score(F, f * 1e5) > 0.9

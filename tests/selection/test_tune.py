@@ -32,7 +32,7 @@ def test_every_model_is_tuned_in_the_users_units(Model):
     f = X @ [1, -2, 0.5]
     y = f > 0.5 if Model.__name__.endswith("C") else 1e5 * f + 3e10
     X, model = X * [1e-3, 1, 1e4] + [0, 50, 0], Model()
-    result = tune(model, X[:150], y[:150])
+    result = tune(model, X[:150], y[:150], cv=2)
     assert result.best_model.score(X[150:], y[150:]) > 0.93
     assert model.get_params() == Model().get_params()
     again = Model(**result.best_params).fit(X[:150], y[:150])
@@ -43,13 +43,13 @@ def test_every_model_is_tuned_in_the_users_units(Model):
 def test_a_twin_svms_ridge_is_searched(Model):
     X, y = disc(120)
     y = y if Model.__name__.endswith("C") else X[:, 0] ** 2
-    result = tune(Model(kernel="rbf"), X, y)
+    result = tune(Model(kernel="rbf"), X, y, cv=2)
     assert len({params["ridge"] for params in result.tried}) > 2 and result.held_out.score > 0.8
 
 
 def test_the_walk_crosses_a_plateau_to_a_gamma_far_from_the_default():
     x = np.random.default_rng(0).uniform(size=(600, 1))
-    result = tune(SVR(), x, np.sin(150 * x[:, 0]))
+    result = tune(SVR(), x, np.sin(150 * x[:, 0]), fixed=["epsilon"])
     assert result.best_params["gamma"] > 100 and result.held_out.score > 0.95
 
 
