@@ -47,23 +47,18 @@ def cell_reader(fitted: Fitted) -> list[str]:
 
 def parser_source(unused: set[str]) -> list[str]:
     """`encode_cell` and what it uses, without annotations."""
-    source = source_of("formats/cells.py")
-    nodes = {defined_by(node): node for node in ast.parse(source).body[1:]}
-    needed, waiting = set(), {"encode_cell"}
-    while waiting:
-        needed |= waiting
-        waiting = {name for each in waiting for name in names_in(nodes[each]) if name in nodes}
-        waiting -= needed | unused
-    constants, functions = [], []
+    parts, needed = [], {"encode_cell"}
+    nodes = {defined_by(node): node for node in ast.parse(source_of("formats/cells.py")).body[1:]}
+    usable = set(nodes) - unused
+    while more := usable.intersection(n for each in needed for n in names_in(nodes[each])) - needed:
+        needed |= more
     for node in (node for name, node in nodes.items() if name in needed):
         if isinstance(node, ast.FunctionDef):
             node.returns = None
             for argument in node.args.args:
                 argument.annotation = None
-            functions.append(ast.unparse(node))
-        else:
-            constants.append(str(ast.get_source_segment(source, node)))
-    return ["\n".join(constants), *functions]
+        parts.append(ast.unparse(node))
+    return parts
 
 
 def defined_by(node: Any) -> str:

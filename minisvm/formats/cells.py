@@ -3,7 +3,7 @@
 A cell's `rule` is what training fixed for its column, and nothing else has a say in how it is read.
 A date is a count of days from the start of 1970, and a time of day is a fraction of one.
 
-Exported Python carries this source, so it keeps to Python 3.6, and but for dates to MicroPython.
+Exported Python carries this source, so it must run on Python 3.6 and, without dates, MicroPython.
 """
 
 from __future__ import annotations

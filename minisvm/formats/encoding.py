@@ -57,7 +57,9 @@ class Table:
         places, values, start = [], [], 0
         for own, column, cells in zip(self.columns, encoding, self.cells.T):
             if column["kind"] == "category":
-                place = category_places(own, column)[cells.astype(int)]
+                known = {name: i for i, name in enumerate(column["categories"])}
+                place = np.array([known.get(name, -1) for name in own["categories"]])
+                place = place[cells.astype(int)]
                 places.append(start + place)
                 values.append(place >= 0)
             else:
@@ -72,12 +74,6 @@ class Table:
         indptr = np.arange(len(self) + 1) * len(values)
         X = SparseRows(data.ravel(), np.column_stack(places).ravel(), indptr, (len(self), start))
         return dense_unless_wide(X.where(X.data != 0))
-
-
-def category_places(own: Column, learned: Column) -> np.ndarray:
-    """The place of each of a table's own categories among the learned ones; -1 for a new one."""
-    place = {name: i for i, name in enumerate(learned["categories"])}
-    return np.array([place.get(name, -1) for name in own["categories"]])
 
 
 def suffixes(column: Column) -> list[str]:

@@ -31,14 +31,9 @@ AMOUNT = r"[-+(]?[$€£¥]? ?[-+]?\d[\d.,' ]*[-$€£¥%)]?"  # A number as peo
 WITH_UNIT = rf"[-+(]?({CURRENCY})? ?[-+]?\d[\d.,' ]*((?:[^\d-]+[23]?)?)"
 MONTH = rf"(\d\d[-/.' ]*)?{NAME}(?(1)|[-/.' ]*\d\d)"  # Sep-20 may be a day's or a year's.
 BRACKET = r"[<>≤≥]=? ?\d+|\d+ ?(\+|- ?\d+|[a-z ]*more)"  # Such as 3+ and 5-9.
-# A number whose mark {0} is decimal, unlike that of 1.250, and whose thousands may be marked by {1}.
+# A number whose mark {0} is decimal, unlike that of 1.250. Its thousands may be marked by {1}.
 SURELY_DECIMAL = r"(?![1-9]\d?\d?[{0}]\d\d\d\s*\0)[\d{1}]*[{0}]\d+([eE][-+]?\d+)?"
-SAVE_MARKS = "set decimal to say which mark is decimal"
-
-
-def describe(column: Cells, rule: Layout, declared: bool, notes: list[str]) -> Column:
-    kind = "category" if declared else find_kind(column, rule)
-    return find_categories(column, rule, declared, notes) if kind == "category" else {"kind": kind}
+SET_DECIMAL = "set decimal to say which mark is decimal"
 
 
 def find_kind(column: Cells, rule: Layout) -> str:
@@ -58,16 +53,15 @@ def find_kind(column: Cells, rule: Layout) -> str:
         return many or 2 * sum(map(counts.__getitem__, passed)) > sum(counts.values())
 
     if most_are(is_numeric):
-        words = [cell for cell in counts if not is_numeric(cell)]
-        named = all(counts[word] > 2 or re.fullmatch(BRACKET, word) for word in words)
-        few = sum(map(str.isdecimal, counts)) == len(counts) - len(words) <= 2 * MANY_NUMBERS
-        if words and named and few:
-            return "category"
+        words = [cell for cell in counts if not cell.isdecimal()]
+        if words and not any(map(is_numeric, words)):  # A few counts, and words that are no typos.
+            brackets = all(re.fullmatch(BRACKET, word) for word in words)
+            common = len(counts) <= MANY_NUMBERS and min(map(counts.__getitem__, words)) > 2
+            if common or (brackets and len(counts) <= 2 * MANY_NUMBERS):
+                return "category"
         return "date" if all(map(date_parts, counts)) else "number"
-    if all(map(is_season, counts)):
-        return "category"
     if most_are(date_parts) or are_months(list(counts)):
-        return "date"
+        return "category" if all(map(is_season, counts)) else "date"
     is_amount = re.compile(AMOUNT).fullmatch
     return "number" if most_are(is_amount) or are_amounts(list(counts)) else "category"
 
@@ -104,24 +98,19 @@ def with_date_order(own: Column, column: Cells) -> Column:
     return {**own, "day_first": next(shown, None)}
 
 
-def find_categories(column: Cells, rule: Layout, declared: bool, notes: list[str]) -> Column:
-    """Spellings of one word are one category, unless several of them are common."""
+def find_categories(column: Cells, rule: Layout, declared: bool, notes: list[str]) -> list[str]:
+    """Spellings of a word are one category, unless two exceed the root of the largest count."""
     spellings: dict[str, Counter[str]] = {}
     for cell, count in Counter(column.cells()).items():
         cell = "" if rule["missing"] and folded(cell) in rule["missing"] else tidy(cell)
         word = folded(cell)
         spellings.setdefault("" if word in GAPS else word, Counter())[cell] += count
-    names, apart = [], []
+    names = []
     for word, counts in sorted(spellings.items()):
-        most = max(counts.values())
-        if sum(count * count > most for count in counts.values()) > 1:
-            apart.append(sorted(counts))
-            names += sorted(counts)
-        else:
-            names.append(word)
-    if apart:
-        listed = ", ".join(map(repr, apart[0]))
-        notes.append(f"{column.place()}: common spellings stay different categories: {listed}")
+        apart = sum(count * count > max(counts.values()) for count in counts.values()) > 1
+        names += sorted(counts) if apart else [word]
+        if apart:
+            notes.append(f"{column.place()}: {sorted(counts)} are kept as different categories")
     spellings.pop("", None)
     filled, distinct = sum(sum(counts.values()) for counts in spellings.values()), len(spellings)
     is_text = sum(len(word.split()) for word in spellings) >= SENTENCE * distinct
@@ -131,7 +120,7 @@ def find_categories(column: Cells, rule: Layout, declared: bool, notes: list[str
             cause += ". Free text needs another tool to turn it into numbers first"
         different = f"{distinct} of its {filled} cells of text are different"
         raise ValueError(f"{column.place()}: {different}, {cause}")
-    return {"kind": "category", "categories": names}
+    return names
 
 
 def has_marks(label: Cells, rule: Layout) -> bool:
@@ -158,7 +147,7 @@ def find_marks(columns: list[Cells]) -> Layout:
         mixed = [c for c in columns if c.find(r"\d{1,3}") and not c.find(r"\d{4,}")]
         doubtful = doubtful or first_number(mixed, ".")
     if doubtful:
-        raise ValueError(f"{doubtful} may be a fraction or thousands; {SAVE_MARKS}")
+        raise ValueError(f"{doubtful} may be a fraction or thousands; {SET_DECIMAL}")
     unknown = None if separator in ";\t" else "."
     return {"decimal": "," if commas else "." if dots else unknown, "thousands": False}
 
@@ -171,7 +160,7 @@ def first_number(columns: list[Cells], mark: str, pattern: str = "") -> str:
 
 def refuse_both_marks(comma: str, dot: str) -> None:
     if comma and dot:
-        raise ValueError(f"{comma} has a comma, but {dot} a dot; correct one, or {SAVE_MARKS}")
+        raise ValueError(f"{comma} has a comma, but {dot} a dot; correct one, or {SET_DECIMAL}")
 
 
 def counts_rows(values: np.ndarray) -> bool:

@@ -122,6 +122,7 @@ def check_layout(layout: dict[str, Any]) -> None:
         return is_count(value) and value <= total
 
     rules: dict[str, Callable[[Any], Any]] = {
+        "format": lambda name: name in ("table", "libsvm"),
         "width": is_count,
         "columns": is_count,
         "features": list_of(is_place, count),

@@ -5,15 +5,13 @@ The schema is part of the layout: `decimal`, `thousands`, `missing`, `ranges` an
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from . import kinds
 from .cells import folded, number, read_category, read_value
 from .columns import Cells, Options
 from .encoding import Column, Table, suffixes
-from .text import Layout, finite_numbers, shown
+from .text import Layout, finite_numbers, is_numeric, shown
 
 FAR = 0.5  # How far beyond its training range a value is unlike training, in widths of that range.
 
@@ -36,10 +34,14 @@ def find_schema(
     """The model's schema, or in training the one that the cells show. Options overrule either."""
     missing = {*like.get("missing", ()), *(folded(str(word)) for word in options.missing)}
     schema: Layout = {"missing": sorted(missing)}
-    encoding = like.get("encoding") or [{"kind": "number"}] * len(columns)
+    encoding: list[Column] = like.get("encoding") or [{"kind": "number"}] * len(columns)
     if options.encode and not like:
         declared = set(map(columns[0].header.find, options.categories))
-        encoding = [kinds.describe(c, schema, c.at in declared, notes) for c in columns]
+        for k, column in enumerate(columns):
+            forced = column.at in declared
+            encoding[k] = {"kind": "category" if forced else kinds.find_kind(column, schema)}
+            if encoding[k]["kind"] == "category":
+                encoding[k]["categories"] = kinds.find_categories(column, schema, forced, notes)
     numbers = [column for column, own in zip(columns, encoding) if own["kind"] == "number"]
     if not (options.text_labels or like.get("text_labels")):
         numbers += [column for column in label if kinds.has_marks(column, schema)]
@@ -48,7 +50,8 @@ def find_schema(
     elif "decimal" in like:
         schema.update(decimal=like["decimal"], thousands=like.get("thousands", False))
         if not schema["thousands"]:
-            kinds.refuse_both_marks(*(kinds.first_number(numbers, mark) for mark in ",."))
+            marked = (kinds.first_number(numbers, mark, rf"\d*[{mark}]\d+") for mark in ",.")
+            kinds.refuse_both_marks(*marked)
     else:  # What a model has not kept is found as in training.
         schema.update(kinds.find_marks(numbers))
     if "decimal" not in like:
@@ -126,20 +129,18 @@ def read_values(column: Cells, rule: Column, training: bool) -> np.ndarray:
 
 
 def advice(cell: str, cause: str, rule: Column, training: bool) -> str:
-    when = "" if training else "train again and "
-    if "thousands" in cause or "mark" in cause or {".", ","} <= set(cell):
-        return "correct it, or set decimal to say which mark is decimal"
+    if "decimal" in cause or (rule["kind"] == "number" and is_numeric(cell)):
+        return kinds.SET_DECIMAL
     if rule["takes_gaps"]:
         others = ", or set ignore or categories for this column" * training
         return f"correct it, or set missing if it marks a gap{others}"
+    encode = "set encode" if training else "train again and set encode"
     if cause == "is missing":
-        return f"{when}set encode to fill it in"
-    return (
-        f"correct it, or {when}set encode to take words and dates, or set label, features or header"
-    )
+        return f"{encode} to fill it in"
+    return f"correct it, or {encode} to take words and dates, or set label, features or header"
 
 
-def count_far_rows(columns: list[Cells], values: np.ndarray, ranges: list[Any]) -> list[str]:
+def count_far_rows(columns: list[Cells], values: np.ndarray, ranges: list) -> list[str]:
     """A range of no width, as for categories and constants, says nothing."""
     low, high = np.array(ranges).T[:, :, None]
     with np.errstate(over="ignore"):

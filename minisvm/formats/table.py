@@ -11,7 +11,7 @@ import numpy as np
 from .cells import GAPS, folded, is_gap, with_dot
 from .columns import Cells, Header, Options, choose_columns
 from .encoding import Table, encoded_rows
-from .kinds import SAVE_MARKS, are_amounts, are_months, has_marks, spread_out
+from .kinds import SET_DECIMAL, are_amounts, are_months, has_marks, spread_out
 from .labels import read_labels
 from .schema import complete, find_schema, read_columns
 from .table_rows import Row, Skipped, open_table, refuse_odd_first_row, trimmed
@@ -119,7 +119,7 @@ def read_label(
                 words[i] = with_dot(word, schema)
             except ValueError as error:
                 where = column.place(rows[i])
-                raise ValueError(f"{where}: {shown(word)} {error}; {SAVE_MARKS}") from None
+                raise ValueError(f"{where}: {shown(word)} {error}; {SET_DECIMAL}") from None
     sample = [] if like or options.text_labels else list(dict.fromkeys(spread_out(words)))
     odd = [word for word in sample if not is_numeric(word)]
     if odd and (are_amounts(sample) or are_months(sample)):

@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, repeat, zip_longest
 
-from .cells import GAPS, folded
-from .columns import Cells, Header, Options, is_named_row
-from .text import MISSING, Block, Layout, is_numeric, shown
+from .cells import GAPS, folded, number
+from .columns import Cells, Header, Options, feature_names, is_named_row
+from .text import MISSING, Block, Layout, bare_name, is_numeric, shown
 
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
 Skipped = dict[int, tuple[int, int]]  # Just above a line: rows of empty cells, and blank lines.
@@ -28,9 +28,8 @@ def open_table(
 ) -> tuple[Header, Iterator[Row]]:
     """The header, and the rows below it."""
     head, features = list(islice(blocks, 4)), len(like.get("features", ()))
-    separator = find_separator(head, options.encode)
-    if features == 1 and separator == (options.decimal or like.get("decimal")):
-        separator = separator if '"' in head[0][1] else ";"  # 2,5 is then one cell.
+    single = features == 1 and head and is_one_column(head[0][1].split("\n"), like, options)
+    separator = "\t" if single else find_separator(head, options.encode)
     rows = split_rows(chain(head, blocks), separator, skipped)
     names, sample = find_header(list(islice(rows, SAMPLE_ROWS)), separator, like, options)
     if not sample:
@@ -41,6 +40,18 @@ def open_table(
         width = max(*lengths, min(features, usual(len(cells) for _, cells in sample)))
     names = names and names + [""] * (width - len(names))
     return Header(names, width, separator), chain(sample, rows)
+
+
+def is_one_column(lines: list[str], like: Layout, options: Options) -> bool:
+    """Whether the spaces and commas in these lines lie within cells of a model's only feature."""
+    if (options.decimal or like.get("decimal")) == "," and is_numeric(lines[0]):
+        return all(is_numeric(line) for line in lines if "," in line)
+    is_name = bare_name(lines[0]) in map(bare_name, feature_names(like))
+    return is_name or folded(lines[0]) in known_categories(like) - {""}
+
+
+def known_categories(like: Layout) -> set[str]:
+    return {folded(name) for c in like.get("encoding", ()) for name in c.get("categories", ())}
 
 
 def split_rows(
@@ -85,15 +96,14 @@ def split_rows(
 
 def is_data(cells: list[str]) -> bool:
     """Whether a row holds values, present or missing, and not only words."""
-    missing = sum(c == "NA" or c.lower() in MISSING for c in map(str.strip, cells) if c)
-    return not cells[0].startswith("# ") and (
-        2 * missing >= len(cells) or any(map(is_numeric, cells))
-    )
+    gaps = (cell == "NA" or cell.lower() in MISSING for cell in map(str.strip, cells) if cell)
+    has_values = any(map(is_numeric, cells)) or 2 * sum(gaps) >= len(cells)
+    return has_values and not cells[0].startswith("# ")
 
 
 def trimmed(cells: list[str]) -> list[str]:
     """Without surrounding spaces, or empty cells at the end."""
-    cells = [cell.strip() for cell in cells]
+    cells = list(map(str.strip, cells))
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -120,8 +130,11 @@ def find_separator(head: list[Block], words: bool) -> str:
     lined_up = splits[best] and len(by_space) < len(by_best) and best not in "".join(by_space)
     best = " " if lined_up or 2 * splits[best] < splits[" "] else best
     # If the cells may hold words, numbers can mislead, and rows of one length say more.
-    even = [s for s, rows in samples.items() if len({*map(len, rows)}) == 1 and len(rows[0]) > 1]
-    return even[0] if words and even and best not in even else best
+    lengths = {s: [len(row) for row in rows if len(row) > 1] for s, rows in samples.items()}
+    even = {s: found.count(usual(found)) for s, found in lengths.items()}
+    others = "\t;," if best == "\t" and splits[best] else samples  # Spaces would hide its gaps.
+    rivals = [s for s in others if words and even[s] >= len(samples[s]) - 1]  # But for a title.
+    return max([best, *rivals], key=even.__getitem__)
 
 
 class TopRow:
@@ -134,7 +147,10 @@ class TopRow:
         self.names, self.is_data = trimmed(self.cells), is_data(cells)
         self.over_numbers, repeated, odd = [], [], 0
         columns = zip_longest(*below[: 2 + SAMPLE_CELLS // width], fillvalue="")
-        for cell, column in zip(map(folded, self.cells), chain(columns, repeat(()))):
+        for text, column in zip(self.cells, chain(columns, repeat(()))):
+            if is_numeric(text):
+                continue
+            cell = folded(text)
             others = [other for other in map(folded, column) if other not in GAPS]
             self.over_numbers += [cell] * (numbers := are_numbers(others))
             if is_word(cell) and (cell in others or cell in known):
@@ -159,7 +175,7 @@ def find_header(
     data = [i for i, row in enumerate(rows) if is_data(row)]
     width = usual(len(rows[i]) for i in data or range(len(rows)))
     start = next((i for i in data if len(rows[i]) >= width), min(len(rows) - 1, MANY_ROWS))
-    known = {folded(name) for c in like.get("encoding", ()) for name in c.get("categories", ())}
+    known = known_categories(like)
     top = [TopRow(sample[i], rows[i + 1 :], width, known) for i in range(start + 1)]
     # A title has fewer names than the table has columns, or, split at its spaces, any number.
     full = [row for row in top if 2 * (1 + sum(map(bool, row.names[1:]))) > width]
@@ -182,7 +198,8 @@ def find_header(
         like.get("names") or named or options.header or header.heads_numbers
     ):
         raise ValueError(f"line {header.line}: the training data had no header; {SET_HEADER}")
-    if (count := len(header.cells)) < width:
+    count = len(header.cells if like or at + 2 < len(sample) else sample[at][1])
+    if count < width:  # One row cannot show that it has a name.
         raise ValueError(f"line {header.line}: the header has {count} cells, the rows {width}")
     return header.names, sample[at + 1 :]
 
@@ -240,7 +257,12 @@ def has_row_names(rows: list[list[str]]) -> bool:
 
 
 def counts_columns(rows: list[list[str]]) -> bool:
-    """Whether 0, 1, 2, ... stands above fractions, as in a data frame saved with no names."""
-    numbers = [cell for row in rows[:1] for cell in row if is_numeric(cell)]
-    counting = len(numbers) > 2 and numbers == [str(j) for j in range(len(numbers))]
-    return counting and any(is_numeric(c) and re.search("[.,]", c) for row in rows for c in row)
+    """Whether the first row alone counts up: years, wavelengths, or 0, 1, 2 above fractions."""
+    first, second = ([number(c) or 0 for c in row if is_numeric(c)] for row in [*rows, []][:2])
+    steps, steps_below = ({b - a for a, b in zip(row, row[1:])} for row in (first, second))
+    if len(steps) != 1 or min(steps) <= 0:
+        return False
+    if first[:3] == [0, 1, 2]:
+        return any(is_numeric(c) and re.search("[.,]", c) for row in rows for c in row)
+    are_names = (first[0] > 1900 and steps == {1}) or (first[0] >= 200 and len(first) > 2)
+    return are_names and bool(second) and steps_below != steps

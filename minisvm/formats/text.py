@@ -9,7 +9,6 @@ import errno
 import io
 import os
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ from typing import IO, Any, Union
 import numpy as np
 
 from ..kernels.sparse import Rows
-from .cells import number
+from .cells import folded, number
 
 FilePath = Union[str, os.PathLike]
 Layout = dict[str, Any]
@@ -147,6 +146,4 @@ def shown(word: str) -> str:
 
 def bare_name(word: str) -> str:
     """What remains of a name when letter case, spacing and stray marks are set aside."""
-    plain = unicodedata.normalize("NFKC", word).casefold()
-    words = " ".join(plain.replace("_", " ").split())
-    return words.lstrip("# ").rstrip(". ") or plain  # "# name" heads a column, but C# is not C.
+    return folded(word.replace("_", " ")).lstrip("# ") or word  # "# a" heads a column; C# is not C.

@@ -89,10 +89,12 @@ def test_a_header_may_repeat_a_name(run, flag):
     [
         (["900,902,904,oil", *(f"0.{i},1.{i},2,{'xz'[i % 2]}" for i in range(24))], ""),
         (["900,902,904,oil", *(f"0.{i},1.{i},2,{i}.5" for i in range(24))], "-s 3"),
+        (["900,902,904,906", *(f"0.{i},1.{i},2,{i % 2}" for i in range(24))], ""),
+        (["land,1999,2000", *(f"c{i},{i % 5},{i % 2}" for i in range(24))], "--ignore 1"),
         (["sex,2020,y", *PEOPLE], "--encode"),
     ],
 )
-def test_a_first_row_with_numbers_and_a_word_that_never_recurs_may_be_names(run, lines, flags):
+def test_a_first_row_that_counts_up_or_has_a_word_that_never_recurs_may_be_names(run, lines, flags):
     write("t.csv", lines)
     assert re.search("line 1.*--header or --no-header", run.fails(f"train {flags} t.csv"))
     assert "24 rows" in run(f"train {flags} --header t.csv m").out
@@ -136,6 +138,14 @@ def test_a_single_column_of_decimal_commas_is_not_split(run):
     assert read_data("new.csv", like=load("m"))[0].tolist() == [[1.5], [7.25]]
 
 
+@pytest.mark.parametrize("header", [["x"], []])
+def test_a_single_column_of_words_is_not_split(run, header):
+    labelled(["route 66", "route 1"] * 3)
+    run("train --encode t.csv m")
+    write("new.csv", [*header, "route 66", "route 1"])
+    assert run("predict new.csv m").out == "a\nb\n"
+
+
 @pytest.mark.parametrize(("old", "new"), [("{}.0", "{}"), ("{}", "{}.0")])
 def test_a_code_is_one_category_with_or_without_a_zero_fraction(run, old, new):
     labelled([old.format(code) for code in (10115, 80331)] * 4)
@@ -150,7 +160,7 @@ def test_a_code_is_one_category_with_or_without_a_zero_fraction(run, old, new):
 @pytest.mark.parametrize("spellings", [["AA", "Aa", "aa"], ["", "NA", "eu"]])
 def test_common_spellings_stay_different_categories(run, spellings):
     write("t.csv", ["x,y", *[f"{cell},c{i}" for i, cell in enumerate(spellings)] * 8])
-    assert "stay different categories" in run("train --encode t.csv m").err
+    assert "kept as different categories" in run("train --encode t.csv m").err
     assert sorted(first_column()["categories"]) == spellings
     assert run("predict t.csv m out").out.startswith("Accuracy = 100%")
 

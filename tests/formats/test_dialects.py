@@ -105,8 +105,8 @@ def in_days(row):
 def test_a_table_reads_back_as_itself_or_is_refused_until_options_settle_it(write, table, dialect):
     path, expected = write(dialect.text(*table)), list(map(in_days, table[1]))
     settled = {"header": dialect.header, "decimal": dialect.decimal}
-    # Dots alone, each before three digits, are fractions unless an option says otherwise.
-    guessable = not (dialect.thousands and dialect.decimal == ",")
+    # By the manual, 1.250 is a fraction if nothing else shows, and so is 1,250 among semicolons.
+    guessable = not dialect.thousands or (dialect.decimal == "." and dialect.separator != ";")
     for options in [{}] * guessable + [settled]:
         try:
             data = read_dataset(path, encode=True, **options)

@@ -20,6 +20,7 @@ from minisvm import SVC, SVR, NotFittedError, NuSVC, NuSVR, OneClassSVM, TwinSVC
 from minisvm.kernels.sparse import SparseRows, as_sparse
 
 FIXTURES = Path(__file__).parent / "fixtures"
+TABLES = FIXTURES / "tables"
 EXPECTED = json.loads((FIXTURES / "expected.json").read_text())
 ESTIMATORS = [SVC, NuSVC, TwinSVC, SVR, NuSVR, OneClassSVM]
 X = np.random.RandomState(0).randn(30, 3) + np.arange(30)[:, None] % 3 * 2
@@ -183,6 +184,16 @@ def test_files_of_every_version_predict_as_when_they_were_written(name):
             assert values.tolist() == expected[method]
 
 
+@pytest.mark.parametrize("name", ["v2-encoded", "v3-encoded"])
+def test_files_of_every_version_read_their_tables_as_when_they_were_written(tmp_path, name):
+    model, table = load(TABLES / f"{name}.model"), TABLES / f"{name}.csv"
+    expected = json.loads((TABLES / "expected.json").read_text())[name]
+    save(model, tmp_path / "again")
+    for each in (model, load(tmp_path / "again")):
+        rows, _ = minisvm.read_data(table, like=each)
+        assert each.decision_function(rows) == pytest.approx(expected, abs=1e-9)
+
+
 def edited(folder, fixture="v1-SVC.model", arrays=None, **changes):
     with zipfile.ZipFile(FIXTURES / fixture) as old, zipfile.ZipFile(folder / "m", "w") as new:
         new.writestr("header.json", json.dumps({**json.loads(old.read("header.json")), **changes}))
@@ -231,6 +242,18 @@ def test_an_array_of_the_wrong_shape_or_range_is_refused_on_loading(tmp_path, fi
 def test_fields_that_disagree_are_refused_on_loading(tmp_path, changes):
     with pytest.raises(ValueError, match="m: the model file is damaged"):
         load(edited(tmp_path, **changes))
+
+
+@pytest.mark.parametrize("key", sorted(load(TABLES / "v3-encoded.model").layout_))
+@pytest.mark.parametrize("value", [None, [None], "?", {}])
+def test_a_layout_with_a_value_of_the_wrong_type_is_refused_on_loading(tmp_path, key, value):
+    layout = {**load(TABLES / "v3-encoded.model").layout_, key: value}
+    path = edited(tmp_path, "tables/v3-encoded.model", layout=layout)
+    if (key, value) == ("label", None):  # As for a table without labels.
+        assert load(path).layout_ == layout
+    else:
+        with pytest.raises(ValueError, match="m: the model file is damaged"):
+            load(path)
 
 
 def test_foreign_files_are_refused_and_pickles_are_not_run(tmp_path):
