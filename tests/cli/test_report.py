@@ -102,6 +102,6 @@ def test_a_bad_column_of_time_is_named(run, command, message):
 
 
 def test_times_of_day_do_not_put_the_rows_in_order(run):
-    save(clock=[f"{i // 10:02}:{i % 10}0" for i in range(200)], y=np.sin(np.arange(200) / 20))
+    save(clock=[f"{i // 10:02}:{i % 10 * 6:02}" for i in range(200)], y=np.sin(np.arange(200) / 20))
     out = run(f"{QUICK} t.csv m").out
     assert "Dates, as days, scaled: clock" in out and "latest" not in out
