@@ -29,7 +29,7 @@ def open_table(
     """The header, and the rows below it."""
     head, features = list(islice(blocks, 4)), len(like.get("features", ()))
     single = features == 1 and head and is_one_column(head[0][1].split("\n"), like, options)
-    separator = "\t" if single else find_separator(head, options.encode)
+    separator = "\t" if single else find_separator(head, like, options)
     rows = split_rows(chain(head, blocks), separator, skipped)
     names, sample = find_header(list(islice(rows, SAMPLE_ROWS)), separator, like, options)
     if not sample:
@@ -114,7 +114,7 @@ def usual(counts: Iterable[int]) -> int:
     return max(((times, count) for count, times in Counter(counts).items()), default=(0, 0))[1]
 
 
-def find_separator(head: list[Block], words: bool) -> str:
+def find_separator(head: list[Block], like: Layout, options: Options) -> str:
     """The one that splits a number off most rows. Commas come late: they may be decimal."""
     samples = {
         s: [cells for _, cells in islice(split_rows(head, s, {}, strict=False), SAMPLE_ROWS)]
@@ -133,8 +133,11 @@ def find_separator(head: list[Block], words: bool) -> str:
     lengths = {s: [len(row) for row in rows if len(row) > 1] for s, rows in samples.items()}
     even = {s: found.count(usual(found)) for s, found in lengths.items()}
     others = "\t;," if best == "\t" and splits[best] else samples  # Spaces would hide its gaps.
-    rivals = [s for s in others if words and even[s] >= len(samples[s]) - 1]  # But for a title.
-    return max([best, *rivals], key=even.__getitem__)
+    rivals = [s for s in others if options.encode and even[s] + 1 >= len(samples[s])]  # One title.
+    best = max([best, *rivals], key=even.__getitem__)
+    # The names that are asked for say most.
+    tops = ((s, row) for s in (best, *samples) for row in samples[s][:2] if not is_data(row))
+    return next((s for s, row in tops if is_named_row(row, like, options)), best)
 
 
 class TopRow:

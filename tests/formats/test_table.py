@@ -28,7 +28,8 @@ def test_written_tables_read_back_equal(write, rows, separator, quoting, header,
     writer.writerows([["a", "b c", "kind"]] * header)
     mark = "," if comma and separator == ";" else "."
     writer.writerows([*(repr(v).replace(".", mark) for v in row[:2]), row[2]] for row in rows)
-    X, y = read_data(write(text.getvalue()))
+    may_be_names = not header and [row[2] for row in rows].count(rows[0][2]) == 1
+    X, y = read_data(write(text.getvalue()), header=False if may_be_names else None)
     assert [(*x, label) for x, label in zip(X, y)] == rows
 
 
