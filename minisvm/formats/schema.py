@@ -62,7 +62,8 @@ def find_schema(
 def read_columns(columns: list[Cells], schema: Layout, like: Layout, notes: list[str]) -> Table:
     own = list(schema.get("encoding") or [{"kind": "number"}] * len(columns))
     values = np.empty((len(columns), len(columns[0].lines)))
-    for k, column in enumerate(columns):
+    # Empty cells are named before words, which may only lie in a wrongly chosen column.
+    for k, column in sorted(enumerate(columns), key=lambda pair: "\0\0" not in pair[1].text):
         rule = rule_of(own[k], schema)
         if rule["kind"] == "category":
             own[k], values[k] = read_categories(column, rule, notes)
@@ -105,8 +106,7 @@ def read_categories(column: Cells, rule: Column, notes: list[str]) -> tuple[Colu
 def read_values(column: Cells, rule: Column, training: bool) -> np.ndarray:
     """Numbers or days, with NaN for a gap. The parser gets each cell that `float` cannot settle."""
     text, values = column.text, np.full(len(column.lines), np.nan)
-    traps = "_" + ".,".replace(rule["decimal"] or "_", "")
-    if rule["kind"] == "number" and not any(trap in text for trap in traps):
+    if rule["kind"] == "number" and "_" not in text and not has_other_marks(text, rule):
         dotted = text.replace(",", ".").split("\0")
         found = finite_numbers(dotted)
         if found is not None and not rule["missing"]:
@@ -126,6 +126,10 @@ def read_values(column: Cells, rule: Column, training: bool) -> np.ndarray:
                 raise ValueError(f"{column.place(row)}: {cause}; {fix}") from None
     values[rows] = np.array([parsed[cells[row]] for row in rows], float)
     return values
+
+
+def has_other_marks(text: str, rule: Column) -> bool:
+    return any(mark in text for mark in ".," if mark != rule["decimal"])
 
 
 def advice(cell: str, cause: str, rule: Column, training: bool) -> str:

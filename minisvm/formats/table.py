@@ -13,11 +13,11 @@ from .columns import Cells, Header, Options, choose_columns
 from .encoding import Table, encoded_rows
 from .kinds import SET_DECIMAL, are_amounts, are_months, has_marks, spread_out
 from .labels import read_labels
-from .schema import complete, find_schema, read_columns
+from .schema import complete, find_schema, has_other_marks, read_columns
 from .table_rows import Row, Skipped, open_table, refuse_odd_first_row, trimmed
 from .text import Block, Dataset, Layout, is_numeric, shown, untypeset
 
-BATCH_CELLS, BATCH_ROWS = 2**12, 32  # Few enough to stay in cache, but no fewer rows than this.
+BATCH_CELLS, BATCH_ROWS = 2**10, 64  # Few enough to stay in cache, but no fewer rows than this.
 TOTALS = ("total", "totals", "grand total", "sum")
 
 
@@ -112,11 +112,11 @@ def read_label(
         words = list(compress(words, labelled))
     rows = np.flatnonzero(labelled)
     as_written = options.text_labels or like.get("text_labels")
-    has_dots_alone = schema["decimal"] == "." and "," not in column.text
-    if not as_written and not has_dots_alone and has_marks(column, schema):
+    if not as_written and has_marks(column, schema):
+        other_marks = has_other_marks(column.text, schema)
         for i, word in enumerate(words):
             try:
-                words[i] = with_dot(word, schema)
+                words[i] = with_dot(word, schema) if other_marks else word.replace(",", ".")
             except ValueError as error:
                 where = column.place(rows[i])
                 raise ValueError(f"{where}: {shown(word)} {error}; {SET_DECIMAL}") from None

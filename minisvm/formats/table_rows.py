@@ -16,7 +16,7 @@ from .text import MISSING, Block, Layout, bare_name, is_numeric, shown
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
 Skipped = dict[int, tuple[int, int]]  # Just above a line: rows of empty cells, and blank lines.
 
-SAMPLE_ROWS, SAMPLE_CELLS = 100, 4000  # What shows a table's shape.
+SAMPLE_ROWS, SAMPLE_COLUMNS = 100, 40  # What shows a table's shape.
 MANY_ROWS, FEWEST_BELOW = 10, 5  # Enough to judge a column by, and its first cell.
 QUOTED = '("[^"]*(?:""[^"]*)*")'
 FEW_LONE = 0.05  # If no more of a column's cells occur only once, such a cell is unlikely data.
@@ -78,7 +78,7 @@ def split_rows(
     line, empty, blank = 1, 0, 0
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
+            if cells and (cells[0].strip() or any(map(str.strip, cells))):
                 if empty or blank:
                     skipped[line] = empty, blank
                     empty = blank = 0
@@ -148,9 +148,10 @@ class TopRow:
         # R gives the column of row names no cell in the header.
         self.cells = [""] * (len(cells) + 1 == width > 2 and has_row_names(below)) + cells
         self.names, self.is_data = trimmed(self.cells), is_data(cells)
+        self.is_full = 2 * (1 + sum(map(bool, self.names[1:]))) > width  # Unlike a title.
         self.over_numbers, repeated, odd = [], [], 0
-        columns = zip_longest(*below[: 2 + SAMPLE_CELLS // width], fillvalue="")
-        for text, column in zip(self.cells, chain(columns, repeat(()))):
+        columns = zip_longest(*below, fillvalue="")
+        for text, column in zip(self.cells[:SAMPLE_COLUMNS], chain(columns, repeat(()))):
             if is_numeric(text):
                 continue
             cell = folded(text)
@@ -180,27 +181,22 @@ def find_header(
     start = next((i for i in data if len(rows[i]) >= width), min(len(rows) - 1, MANY_ROWS))
     known = known_categories(like)
     top = [TopRow(sample[i], rows[i + 1 :], width, known) for i in range(start + 1)]
-    # A title has fewer names than the table has columns, or, split at its spaces, any number.
-    full = [row for row in top if 2 * (1 + sum(map(bool, row.names[1:]))) > width]
-    full = [row for row in full if separator != " " or len(row.names) == width]
+    full = [row for row in top if len(row.names) == width or (separator != " " and row.is_full)]
     named = next((row for row in top if is_named_row(row.names, like, options)), None)
     header = named or choose_header(full, known, options)
     if header is None:
         widths = width, len(top[-1].cells)
         at = top.index(next((row for row in top if not row.is_title(widths)), top[-1]))
         if counts_columns(rows[at:]):
-            raise ValueError(f"line {top[at].line}: this row numbers the columns; {SET_HEADER}")
+            raise ValueError(f"line {top[at].line}: this row counts up like names; {SET_HEADER}")
         return [], sample[at:]
     at = top.index(header)
     for row in top[: at + (not named)] if options.header is None else ():
-        if row.like_data:
-            raise ValueError(
-                f"line {row.line}: {shown(row.like_data)} also occurs below; {SET_HEADER}"
-            )
-    if "encoding" in like and not (
-        like.get("names") or named or options.header or header.heads_numbers
-    ):
-        raise ValueError(f"line {header.line}: the training data had no header; {SET_HEADER}")
+        if word := row.like_data:
+            raise ValueError(f"line {row.line}: {shown(word)} also occurs below; {SET_HEADER}")
+    shared = like and {*map(bare_name, header.names)} & {*map(bare_name, like.get("names") or ())}
+    if "encoding" in like and not (shared or named or options.header or header.heads_numbers):
+        raise ValueError(f"line {header.line}: training saw none of these words; {SET_HEADER}")
     count = len(header.cells if like or at + 2 < len(sample) else sample[at][1])
     if count < width:  # One row cannot show that it has a name.
         raise ValueError(f"line {header.line}: the header has {count} cells, the rows {width}")

@@ -48,9 +48,10 @@ def test_no_header_leaves_out_no_line(run):
     assert run("predict --no-header new.csv m").out == "\na\n"
 
 
-def test_words_that_a_model_without_names_has_never_seen_may_be_names_or_data(run):
-    write("t.csv", ["red,big,a", "blue,small,b"] * 3)
-    run("train --encode --no-header t.csv m")
+@pytest.mark.parametrize("header", [["colour,size,y"], []])
+def test_words_that_a_model_has_never_seen_may_be_names_or_data(run, header):
+    write("t.csv", [*header, *["red,big,a", "blue,small,b"] * 3])
+    run(f"train --encode {'--no-header' * (not header)} t.csv m")
     write("new.csv", ["pink,huge", "red,big"])
     assert "--header or --no-header" in run.fails("predict new.csv m")
     assert len(run("predict --no-header new.csv m").out.split()) == 2
@@ -77,11 +78,12 @@ def test_a_short_header_over_no_row_names_is_refused(run):
 
 
 @pytest.mark.parametrize("flag", ["", "--header"])
-def test_a_header_may_repeat_a_name(run, flag):
+@pytest.mark.parametrize("header", ["sex,answer,answer,age,y", "sex,,,age,y"])
+def test_a_header_may_repeat_a_name_or_lack_some(run, flag, header):
     rows = ["male,yes,no,,old", *["female,no,yes,31,young", "male,no,no,60,old"] * 3]
-    write("t.csv", ["sex,answer,answer,age,y", *rows])
+    write("t.csv", [header, *rows])
     assert "7 rows" in run(f"train --encode {flag} t.csv m").out
-    assert load("m").layout_["names"] == ["sex", "answer", "answer", "age", "y"]
+    assert load("m").layout_["names"] == header.split(",")
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def shouted(cell):
 def test_a_table_saved_another_way_gives_the_same_model(run, separator, spell):
     save_table("other.csv", [HEADER, *shop()], separator, spell)
     for name in ("shop", "other"):
-        run(f"tune --label price --ignore id {name}.csv {name}")
+        run(f"train -s 3 -c 1e5 --encode --scale --label price --ignore id {name}.csv {name}")
     assert_array_equal(load("shop").dual_coef_, load("other").dual_coef_)
     mark = "," if spell is european else "."
     theirs, ours = run(f"predict --decimal {mark} other.csv shop"), run("predict shop.csv shop")
