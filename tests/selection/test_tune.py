@@ -1,6 +1,7 @@
 """tune finds a good setting wherever it lies, and its held-out score can be trusted."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -31,7 +32,7 @@ def test_every_model_is_tuned_in_the_users_units(Model):
     f = X @ [1, -2, 0.5]
     y = f > 0.5 if Model.__name__.endswith("C") else 1e5 * f + 3e10
     X, model = X * [1e-3, 1, 1e4] + [0, 50, 0], Model()
-    result = tune(model, X[:150], y[:150])
+    result = tune(model, X[:150], y[:150], cv=2)
     assert result.best_model.score(X[150:], y[150:]) > 0.93
     assert model.get_params() == Model().get_params()
     again = Model(**result.best_params).fit(X[:150], y[:150])
@@ -42,13 +43,13 @@ def test_every_model_is_tuned_in_the_users_units(Model):
 def test_a_twin_svms_ridge_is_searched(Model):
     X, y = disc(120)
     y = y if Model.__name__.endswith("C") else X[:, 0] ** 2
-    result = tune(Model(kernel="rbf"), X, y)
+    result = tune(Model(kernel="rbf"), X, y, cv=2)
     assert len({params["ridge"] for params in result.tried}) > 2 and result.held_out.score > 0.8
 
 
 def test_the_walk_crosses_a_plateau_to_a_gamma_far_from_the_default():
     x = np.random.default_rng(0).uniform(size=(600, 1))
-    result = tune(SVR(), x, np.sin(150 * x[:, 0]))
+    result = tune(SVR(), x, np.sin(150 * x[:, 0]), fixed=["epsilon"])
     assert result.best_params["gamma"] > 100 and result.held_out.score > 0.95
 
 
@@ -59,6 +60,20 @@ def test_a_rare_class_is_found_by_default():
     result = tune(SVC(), X[:500], y[:500])
     assert result.best_model.predict(X[500:][y[500:]]).mean() > 0.6
     assert result.held_out.baseline == 0.5
+    assert result.fold_scores.shape == (4,)
+    assert result.fold_scores.mean() == approx(result.best_score, abs=0.01)
+
+
+@pytest.mark.parametrize("tiny", [1, 2, 6])
+def test_with_probabilities_tiny_classes_do_not_take_the_rows_of_others(tiny):
+    random = np.random.default_rng(2)
+    centres, y = 4 * random.normal(size=(8, 4)), np.repeat(range(8), [40] * 4 + [tiny] * 4)
+    X, *fresh = centres[y] + random.normal(size=(11, len(y), 4))
+    plain, with_probabilities = (
+        tune(SVC(probability=wanted), X, y).best_model.score(np.vstack(fresh), np.tile(y, 10))
+        for wanted in (False, True)
+    )
+    assert with_probabilities > plain - 0.03 > 0.9
 
 
 def test_the_rows_set_aside_play_no_part_in_the_choice():
@@ -95,20 +110,24 @@ def test_groups_are_kept_together_in_the_rows_set_aside():
     random = np.random.default_rng(0)
     person = np.repeat(np.arange(40), 5)
     X, y = random.normal(size=(40, 4))[person], random.integers(2, size=40)[person]
+    X += 0.001 * random.normal(size=X.shape)  # Exact copies would be found without groups.
     assert tune(SVC(), X, y).held_out.score > 0.9
     with pytest.warns(UserWarning, match="no better than a constant"):
         tune(SVC(), X, y, groups=person)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
-@pytest.mark.parametrize("where", ["feature", "target"])
-def test_one_outlier_does_not_spoil_the_model(kernel, where):
+def test_one_outlier_does_not_spoil_the_model(kernel):
     F, f = friedman(600)
     clean = tune(SVR(kernel=kernel), F[:200], f[:200]).best_model.score(F[200:], f[200:])
-    (F[:, 3] if where == "feature" else f)[7] = -1e9
-    result = tune(SVR(kernel=kernel), F[:200], f[:200])
-    assert result.best_model.score(F[200:], f[200:]) > clean - 0.02
-    assert result.strays.tolist() == ([] if (kernel, where) == ("rbf", "feature") else [7])
+    for where in ("feature", "target"):
+        F, f = friedman(600)
+        (F[:, 3] if where == "feature" else f)[7] = -1e9
+        strays = [] if (kernel, where) == ("rbf", "feature") else [7]
+        with pytest.warns(UserWarning, match=r"left out.*rows \[7\]") if strays else nullcontext():
+            result = tune(SVR(kernel=kernel), F[:200], f[:200])
+        assert result.best_model.score(F[200:], f[200:]) > clean - 0.02
+        assert result.strays.tolist() == strays
 
 
 def test_a_rare_class_that_lies_far_out_is_not_taken_for_outliers():
@@ -201,6 +220,12 @@ def test_a_fit_that_would_be_slow_gets_a_basis_if_it_can_have_one(monkeypatch, m
         ({"groups": np.arange(40) % 4}, "10 rows in 5 groups, got 40 rows in 4 groups"),
         ({"sample_weight": np.arange(40) < 9}, "at least 10 rows, got 9"),
         ({"cv": [(range(20), range(20, 40))]}, "cv must be a whole number"),
+        ({"time": np.arange(39)}, "a value for each of 40 rows"),
+        ({"time": "day"}, "time must name a column"),
+        ({"time": ["3/1/2020"] * 40}, "numbers, or dates such as"),
+        ({"time": ["2020-01-01"] * 39 + ["NaT"]}, "no missing value.*39"),
+        ({"time": np.zeros(40)}, "too few rows are earlier"),
+        ({"time": np.arange(40), "groups": np.arange(40)}, "time and groups"),
     ],
 )
 def test_bad_input_is_named(change, message):
