@@ -11,8 +11,7 @@ from ..formats.columns import Header
 from ..formats.encoding import table_of
 from ..formats.text import Dataset
 from ..selection.scoring import SCORES
-from .classes import decide_task
-from .models import adapt, as_flags, finish, given, summary, unfitted
+from .models import adapt, as_flags, decide_task, finish, given, summary, unfitted
 from .searching import folds
 from .terminal import check_output, read
 

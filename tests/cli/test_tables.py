@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from minisvm import load
-from minisvm.cli.classes import decide_task
+from minisvm.cli.models import decide_task
 
 from .conftest import write
 
