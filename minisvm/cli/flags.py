@@ -14,7 +14,6 @@ from ..estimators.checks import RULES
 from ..formats.cells import number
 from ..formats.libsvm_model import KERNELS, TYPES
 from ..formats.text import STDIN, STDOUT
-from ..qp.solve import SOLVER_NAMES
 from ..selection.scoring import SCORES
 
 HELP = {

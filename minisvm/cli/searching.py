@@ -23,8 +23,7 @@ from ..selection.axes import GAMMA, TWIN_C, C, default_grid, in_target_units
 from ..selection.sample import Sample
 from ..selection.scoring import SCORES
 from ..selection.tuning import TuningNote
-from .classes import decide_task
-from .models import adapt, as_flags, finish, given, prepare, summary, unfitted
+from .models import adapt, as_flags, decide_task, finish, given, prepare, summary, unfitted
 from .scores import describe, regression_scores
 from .terminal import aligned, blame, check_output, progress_bar, read
 

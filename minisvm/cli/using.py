@@ -27,8 +27,6 @@ from ..formats.columns import Header, encoded_names
 from ..formats.labels import spell_labels
 from ..formats.model_file import load
 from ..formats.text import Dataset, Layout, shown
-from ..kernels.sparse import Rows
-from ..qp.arrays import cut
 from ..visible import visible
 from .scores import class_scores, regression_errors, regression_scores
 from .terminal import blame, check_output, progress_bar, read, report

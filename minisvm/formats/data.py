@@ -13,7 +13,6 @@ import numpy as np
 
 from ..engine.rows.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
 from ..estimators.sklearn_hooks import warn
-from ..kernels.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
 from .columns import Options
 from .libsvm_data import is_libsvm, read_libsvm
 from .model_checks import check_layout

@@ -17,7 +17,7 @@ from typing import IO, Any, Union
 
 import numpy as np
 
-from ..kernels.sparse import Rows
+from ..engine.rows.sparse import Rows
 from .cells import folded, number
 
 FilePath = Union[str, os.PathLike]

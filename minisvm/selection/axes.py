@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..engine.rows.scaling import middle_and_spread, resolve_gamma
+from ..engine.rows.sparse import Rows, SparseRows
 from ..estimators.base import Estimator
-from ..estimators.robust import middle_and_spread
-from ..estimators.scaling import resolve_gamma
 from ..estimators.sklearn_hooks import defaults
-from ..kernels.sparse import Rows, SparseRows
 from .sample import Sample
 
 Params = dict[str, Any]

@@ -8,6 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.arrays import RowError, is_missing
+from ..engine.rows import as_rows
+from ..engine.rows.scaling import Scaling
+from ..engine.rows.sparse import Rows, SparseRows
 from ..estimators.base import Estimator
 from ..estimators.checks import (
     check_labels,
@@ -18,12 +22,8 @@ from ..estimators.checks import (
     whole,
 )
 from ..estimators.folds import assign_folds, take
-from ..estimators.scaling import Scaling
 from ..formats.columns import Header, feature_names
 from ..formats.encoding import Table, table_of
-from ..kernels.rows import as_rows
-from ..kernels.sparse import Rows, SparseRows
-from ..qp.arrays import RowError, is_missing
 
 Split = tuple[np.ndarray, np.ndarray]  # The numbers of the training rows, and of the test rows.
 

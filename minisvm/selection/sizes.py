@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..engine.rows.scaling import winsorised
-from ..engine.rows.sparse import SparseRows
+from ..engine.rows.sparse import Rows, SparseRows
 from ..estimators.base import Estimator
 from ..estimators.folds import assign_folds, shuffled
-from ..estimators.robust import winsorised
 from ..formats.encoding import Table
-from ..kernels.sparse import Rows, SparseRows
 from .axes import Params
 from .sample import Sample, Split, group_numbers
 from .scoring import Score

@@ -19,7 +19,6 @@ from ..estimators.checks import whole
 from ..estimators.kernel_model import KernelModel
 from ..estimators.sklearn_hooks import warn
 from ..qp import ConvergenceWarning
-from ..qp.solve import threads
 from .axes import PENALTIES, Params
 from .sample import Sample, Split
 from .scoring import SCORES, Score

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minisvm import SVR
+from minisvm.engine.rows.sparse import as_dense
 from minisvm.formats.data import read_dataset
 from minisvm.formats.encoding import table_of
-from minisvm.kernels.sparse import as_dense
 
 from ..exporters.running import in_python
 from .test_data import write  # noqa: F401

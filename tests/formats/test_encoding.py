@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 from pytest import approx
 
 from minisvm import SVC, SVR, cross_validate, grid_search, load, read_data, save
+from minisvm.engine.rows.sparse import as_dense
 from minisvm.formats.data import read_dataset
 
 from ..exporters.running import in_python
