@@ -65,6 +65,7 @@ def describe(model: Estimator) -> Fields:
         "n_rows": int(fitted.shape[0]),
         "n_features": int(fitted.shape[1]),
         "any_width": fitted.any_width,
+        "time_unit": fitted.time_unit,
         "feature_names": list(fitted.feature_names),
         "layout": fitted.layout,
         "voting": fitted.voting,
@@ -104,6 +105,8 @@ def assemble(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Estimator
     if layout is not None:
         check_layout(layout)
         require(not names or layout.get("names", True), "the layout's names")
+    unit = header.get("time_unit")
+    require(unit is None or (isinstance(unit, str) and np.dtype(unit).kind in "mM"), "time_unit")
     scaling = None
     if SCALING[0] in arrays:
         columns, factor, middle = arrays[SCALING[0]], arrays[SCALING[1]], arrays.get(SCALING[2])
@@ -119,6 +122,7 @@ def assemble(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Estimator
         voting=voting,
         feature_names=tuple(names),
         any_width=bool(header["any_width"]),
+        time_unit=unit,
         layout=layout,
         **held,
     )
