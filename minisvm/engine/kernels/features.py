@@ -19,7 +19,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.gram import gram
-from ..rows.sparse import Rows, SparseRows, as_dense, dense_unless_wide, take_columns
+from ..rows.sparse import (
+    Rows,
+    SparseRows,
+    as_dense,
+    as_sparse,
+    dense_unless_wide,
+    has_many_rare_columns,
+    take_columns,
+)
 from . import Kernel
 
 FEW_MONOMIALS = 256  # So few are quicker than the kernel, whatever the data.
@@ -53,11 +61,12 @@ def explicit_features(kernel: Kernel, X: Rows, centre: bool) -> tuple[Features, 
     features = Features()
     if kernel.kind == "poly":
         features = Features(axes=principal_axes(kernel, as_dense(X)))
-    elif isinstance(X, SparseRows):  # The columns in use, however many X claims to have.
-        features = Features(columns=X.columns_in_use())
+    elif isinstance(X, SparseRows) or has_many_rare_columns(X):
+        X = as_sparse(X)
+        features = Features(columns=X.columns_in_use())  # However many X claims to have.
     Z = features.apply(kernel, X)
-    if isinstance(Z, SparseRows):
-        Z = dense_unless_wide(Z)
+    if isinstance(Z, SparseRows) and isinstance(array := dense_unless_wide(Z), np.ndarray):
+        Z = Z if has_many_rare_columns(array) else array
     if isinstance(Z, SparseRows) or not centre:
         return features, Z
     # Where the intercept is free, a shift only moves it, but would cost ZZ' its digits.

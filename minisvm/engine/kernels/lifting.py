@@ -6,7 +6,8 @@ row [u, 1] and `mirror` turns it into [u, coef0]. For the RBF kernel, with u = s
     [u, -|u|^2/2, 1] . [v, 1, -|v|^2/2] = -|u - v|^2 / 2 = -gamma |a - b|^2.
 
 Sparse rows are cut in two. The columns that many rows use become a dense array, for BLAS; the rare
-ones stay sparse, and add their part to the product before the kernel's function is applied.
+ones stay sparse, and add their part to the product before the kernel's function is applied. So is
+an array that is mostly indicators.
 """
 
 from __future__ import annotations
@@ -15,11 +16,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..rows.sparse import Rows, SparseRows, as_dense, as_sparse, squared_lengths
+from ..rows.sparse import (
+    FREQUENT,
+    MANY_RARE,
+    Rows,
+    SparseRows,
+    as_dense,
+    as_sparse,
+    has_many_rare_columns,
+    squared_lengths,
+)
 from . import Kernel
 
 FAR = 1e4  # Beyond this |u|^2 / 2, an RBF product has lost four digits to cancellation.
-FREQUENT = 12  # A column that one row in so many uses is quicker dense.
 
 
 class Frame:
@@ -27,12 +36,14 @@ class Frame:
 
     def __init__(self, kernel: Kernel, basis: Rows) -> None:
         self.kernel = kernel
-        self.stretch = {"linear": 1.0, "rbf": 2 * kernel.gamma}.get(
-            kernel.kind, kernel.gamma
-        ) ** 0.5
+        self.stretch = {"linear": 1, "rbf": 2 * kernel.gamma}.get(kernel.kind, kernel.gamma) ** 0.5
         self.frequent = None
-        self.centre = np.zeros(1)  # Moving to it saves an RBF kernel's digits.
-        sample = basis[:: len(basis) // 64 + 1]
+        self.shift = None  # What makes an array sparse. Only the RBF kernel is blind to a shift.
+        if isinstance(basis, np.ndarray) and basis.shape[1] > MANY_RARE:
+            usual = self.middle(basis)
+            if has_many_rare_columns(basis, usual):
+                self.shift = usual
+                basis = as_sparse(basis - usual)
         if isinstance(basis, SparseRows):
             columns, counts = np.unique(basis.indices, return_counts=True)
             self.frequent = columns[counts * FREQUENT > len(basis)]
@@ -40,12 +51,20 @@ class Frame:
                 large = basis.indices[np.abs(basis.data) * self.stretch > FAR**0.5]
                 columns, counts = np.unique(large, return_counts=True)
                 self.frequent = np.union1d(self.frequent, columns[np.argsort(-counts)[:256]])
-            sample = as_sparse(sample).split(self.frequent)[0]
-        if kernel.kind == "rbf" and len(basis):  # The median: an outlier would drag the mean away.
-            self.centre = np.sort(as_dense(sample), axis=0)[len(sample) // 2]
+            basis = basis[:: len(basis) // 64 + 1].split(self.frequent)[0].toarray()
+        self.centre = self.middle(basis)  # Moving to it saves an RBF kernel's digits.
+
+    def middle(self, X: np.ndarray) -> np.ndarray:
+        """The median of a sample, as an outlier would drag the mean away; 0 for other kernels."""
+        if self.kernel.kind != "rbf" or not len(X):
+            return np.zeros(1)
+        sample = X[:: len(X) // 64 + 1]
+        return np.sort(sample, axis=0)[len(sample) // 2]
 
     def lift(self, X: Rows) -> Lifted:
         rare = None
+        if self.shift is not None:
+            X = as_dense(X) - self.shift
         if self.frequent is not None:
             X, rare = as_sparse(X).split(self.frequent)
             rare = replace(rare, data=rare.data * self.stretch)

@@ -15,6 +15,8 @@ import numpy as np
 from ..arrays import cut
 
 STRIP = 2**16  # Entries.
+FREQUENT = 12  # A column that one row in so many uses is quicker dense.
+MANY_RARE = 200  # Other columns, from which it pays to treat an array as sparse rows.
 SORTING = 8  # A flag for each of so many columns costs less than sorting one entry.
 
 
@@ -141,10 +143,18 @@ def dense_unless_wide(X: SparseRows) -> Rows:
     return X.toarray() if d <= 100 or n * d <= max(40 * len(X.data), 2**20) else X
 
 
+def has_many_rare_columns(X: np.ndarray, usual: np.ndarray | float = 0.0) -> bool:
+    """Whether most of its columns hardly ever differ from their usual value, as indicators do."""
+    if X.shape[1] <= MANY_RARE or len(X) < 10 * FREQUENT:
+        return False
+    share = (X[:: len(X) // 256 + 1] != usual).mean(axis=0)
+    return bool(np.sum(share * FREQUENT < 1) > MANY_RARE and share.mean() * FREQUENT < 1)
+
+
 def as_sparse(X: Rows) -> SparseRows:
     if isinstance(X, SparseRows):
         return X
-    rows, columns = np.nonzero(X)
+    rows, columns = np.divmod(np.flatnonzero(X != 0), X.shape[1])
     indptr = np.searchsorted(rows, np.arange(len(X) + 1))
     return SparseRows(X[rows, columns], columns, indptr, (len(X), X.shape[1]))
 
