@@ -47,7 +47,7 @@ def snapped(qp: Problem, x: np.ndarray, is_exact: bool = False) -> np.ndarray:
     x = x.clip(qp.lower, qp.upper)
     for group, total in zip(qp.groups, qp.totals):
         part, lower, upper = x[group], qp.lower[group], qp.upper[group]
-        if not is_exact:
+        if not is_exact and part.any():
             snap_to_bounds(part, lower, upper, 16 * EPS * np.abs(part).max())
         if np.count_nonzero((lower < part) & (part < upper)) == 1:
             snap_to_bounds(part, lower, upper, SUM_ERROR * np.abs(part).sum())
@@ -69,11 +69,13 @@ def full_judge(point: Point, tol: float) -> Certificate:
     qp = point.qp
     Q = fast(qp.Q)
     error = point.rounding_error()
-    gap = duality_gap(point, error, partial(curved_gain, Q.least_curvature))
+    curvature = np.asarray(Q.least_curvature)
+    gain = partial(curved_gain, curvature) if curvature.any() else greatest_gain
+    gap = duality_gap(point, error, gain)
     if point.w is not None and isinstance(Q, FastFactor):
         gap += (2 * Q.primal_error(point.x)) ** 2 / 2  # At least |w - Z'x|^2 / 2.
     convexity = qp.convexity
-    if np.min(Q.least_curvature) < 0:  # It may widen the gap as much as a violation of tol could.
+    if curvature.min() < 0:  # It may widen the gap as much as a violation of tol could.
         widest = duality_gap(point, error) + tol * (qp.upper - qp.lower).sum()
         if not (gap < np.inf and gap <= widest):
             convexity = "indefinite"

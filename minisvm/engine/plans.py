@@ -120,12 +120,12 @@ class Planner:
 
     def suits_sparse_newton(self) -> bool:
         """Gradient steps are the quicker, unless a column is large beside the rows."""
-        has_ridge = bool(np.all(without_ridge(self.Q)[1]))
-        if self.sparse is None or not (has_ridge or self.qp.is_boxed()):
+        if self.sparse is None:
             return False
+        has_ridge = bool(np.all(without_ridge(self.Q)[1]))
         K = self.sparse.K
         light = np.delete(K.squares, K.heavy).sum() / self.n
-        if not 1 / RANGE < light < RANGE:
+        if not (1 / RANGE < light < RANGE and (has_ridge or self.qp.is_boxed())):
             return False
         has_frequent_column = K.squares.max() > COMMON_WORD * light and self.n > SMALL
         return K.is_graded() or (has_ridge and has_frequent_column)

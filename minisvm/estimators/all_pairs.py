@@ -39,7 +39,7 @@ Formulation = Callable[[PaddedPairs, BatchSolve], Machines]
 def suit_batches(class_pairs: ClassPairs, solve: FitSolver) -> bool:
     options = solve.options
     by_default = options.solver == "auto" and options.max_iter is None and options.second_order
-    return by_default and len(small_pairs(class_pairs)) >= FEWEST
+    return by_default and class_pairs.k > 2 and len(small_pairs(class_pairs)) >= FEWEST
 
 
 def small_pairs(class_pairs: ClassPairs) -> np.ndarray:

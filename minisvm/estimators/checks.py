@@ -23,11 +23,11 @@ Rule = tuple[str, Callable[[Any], bool]]
 
 
 def number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+    return isinstance(value, (float, int, Real)) and not isinstance(value, bool)
 
 
 def whole(value: Any, least: int) -> bool:
-    return number(value) and isinstance(value, Integral) and int(value) >= least
+    return number(value) and isinstance(value, (int, Integral)) and int(value) >= least
 
 
 def among(value: Any, *names: str) -> bool:
@@ -46,7 +46,7 @@ def is_ridge(value: Any) -> bool:
 
 
 POSITIVE: Rule = "positive and finite", lambda v: number(v) and 0 < v < inf
-FLAG: Rule = "True or False", lambda v: isinstance(v, (Integral, np.bool_)) and v in (0, 1)
+FLAG: Rule = "True or False", lambda v: isinstance(v, (int, Integral, np.bool_)) and v in (0, 1)
 RULES: dict[str, Rule] = {
     "C": ("positive", lambda v: number(v) and v > 0),
     "nu": ("above 0 and at most 1", lambda v: number(v) and 0 < v <= 1),
@@ -65,7 +65,10 @@ RULES: dict[str, Rule] = {
         "'second-order' or 'first-order'",
         lambda v: among(v, "second-order", "first-order"),
     ),
-    "verbose": ("True, False or a whole number", lambda v: isinstance(v, (Integral, np.bool_))),
+    "verbose": (
+        "True, False or a whole number",
+        lambda v: isinstance(v, (int, Integral, np.bool_)),
+    ),
     "class_weight": ("None, 'balanced' or a dict of finite weights of at least 0", is_class_weight),
     "decision_function_shape": ("'ovr' or 'ovo'", lambda v: among(v, "ovr", "ovo")),
     "random_state": (
@@ -193,13 +196,11 @@ def check_columns(model_name: str, fitted: Fitted, names: tuple[str, ...], width
 
 def time_unit(X: Any) -> str | None:
     """The NumPy type of rows that are all dates or durations, which names their unit."""
-    if not hasattr(X, "__array__") and not isinstance(X, (list, tuple)):
+    kinds = {getattr(each, "kind", "O") for each in getattr(X, "dtypes", ())}
+    if hasattr(X, "toarray") or kinds & set("fiub"):  # Spare these a copy.
         return None
-    types = getattr(X, "dtypes", None)
-    if types is not None and any(getattr(each, "kind", "") in ("f", "i") for each in types):
-        return None
-    dtype = np.asarray(X[:1] if isinstance(X, (list, tuple)) else X).dtype
-    return np.asarray(X).dtype.str if dtype.kind in "mM" else None
+    first = np.asarray(X[:1] if isinstance(X, list) else X)
+    return np.asarray(X).dtype.str if first.dtype.kind in "mM" else None
 
 
 def in_time_unit(X: np.ndarray, unit: str) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.matrices import FastFactor
 from ..engine.models.classic import measured_from_boundary, train_one_class
 from .fitted import Fitted
 from .kernel_model import KernelModel
@@ -29,8 +30,13 @@ class OneClassSVM(KernelModel):
 
     def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
         machine = data.train(lambda K: train_one_class(K, data.weight, self.nu, solve))
-        if isinstance(data.Z, np.ndarray) and machine.certificate.rounding_error > self.tol / 10:
-            machine, centre = measured_from_boundary(machine, data.Z, data.weight, self.tol)
+        K = data.gram()
+        if (
+            isinstance(K, FastFactor)
+            and data.Z is not None
+            and machine.certificate.rounding_error > self.tol / 10
+        ):
+            machine, centre = measured_from_boundary(machine, K, data.weight, self.tol)
             return replace(data.record([machine]), features=data.features._replace(centre=centre))
         return data.record([machine])
 

@@ -8,17 +8,21 @@ from collections.abc import Callable
 import numpy as np
 
 from ...qp.matrices import relative_error
-from ..kernels.gram import Gram
+from ..kernels.gram import Gram, SparseFactor
 from ..kernels.lifting import FAR, finish
 from ..kernels.tiles import TILE, avoid_underflow, in_strips
-from ..matrices import FastDense, FastFactor, FastMatrix
+from ..matrices import NARROW, FastDense, FastFactor, FastMatrix
 from .problems import Product, Stack, count, flat_places
+
+MOST_CELLS = 2**24  # Of sparse rows that are made an array for a batch.
 
 
 def as_stack(K: FastMatrix, may_hold_whole: bool) -> Stack | None:
     """K for a batch; None if its entries can only be had a row at a time."""
     if isinstance(K, FastFactor):
-        return FactorStack(K, K.factor) if isinstance(K.factor, np.ndarray) else None
+        if isinstance(K, SparseFactor) and K.width <= NARROW and len(K.Z) * K.width <= MOST_CELLS:
+            return FactorStack(K, K.Z.toarray())
+        return None if K.factor is None else FactorStack(K, K.factor)
     if isinstance(K, Gram) and K.lifted.rare is None and K.lifted.reach() < FAR:
         return LiftedStack(K)
     if isinstance(K, FastDense) or may_hold_whole:

@@ -35,6 +35,7 @@ MANY_MONOMIALS = 2000  # A solver on w has a linear system of this size at every
 MOST_AXES = 4000  # Monomials or rows, whichever are fewer.
 MOST_MONOMIALS = 100_000
 MOST_ENTRIES = 2**27  # Of phi(X): 1 GiB.
+VERY_FAR = 1e4  # Times a column's spread: an offset that must be taken out, even from sparse rows.
 LARGE_BASE = 5  # A typical gamma a.a + coef0 above this shows rows far from the origin.
 LOSING_DIGITS = 1e8  # A typical kernel value that makes even very many monomials worth their cost.
 
@@ -61,20 +62,22 @@ def explicit_features(kernel: Kernel, X: Rows, centre: bool) -> tuple[Features, 
     features = Features()
     if kernel.kind == "poly":
         features = Features(axes=principal_axes(kernel, as_dense(X)))
-    elif isinstance(X, SparseRows) or has_many_rare_columns(X):
-        X = as_sparse(X)
-        features = Features(columns=X.columns_in_use())  # However many X claims to have.
+    elif isinstance(X, SparseRows):  # The columns in use, however many X claims to have.
+        features = Features(columns=X.columns_in_use())
     Z = features.apply(kernel, X)
-    if isinstance(Z, SparseRows) and isinstance(array := dense_unless_wide(Z), np.ndarray):
-        Z = Z if has_many_rare_columns(array) else array
-    if isinstance(Z, SparseRows) or not centre:
+    if isinstance(Z, SparseRows):
+        Z = dense_unless_wide(Z)
+    if isinstance(Z, SparseRows):
         return features, Z
-    # Where the intercept is free, a shift only moves it, but would cost ZZ' its digits.
     sample = Z[:: len(Z) // 256 + 1]
     mean = sample[0] + (sample - sample[0]).mean(axis=0)  # Exact on a constant column.
-    if not (np.abs(mean) > 2 * np.ptp(sample, axis=0)).any():
-        return features, Z
-    return features._replace(centre=mean), Z - mean
+    spread = np.ptp(sample, axis=0)
+    if has_many_rare_columns(Z) and (np.abs(mean) < VERY_FAR * (spread + 1)).all():
+        return features, as_sparse(Z)
+    # Where the intercept is free, a shift only moves it, but would cost ZZ' its digits.
+    if centre and (np.abs(mean) > 2 * spread).any():
+        return features._replace(centre=mean), Z - mean
+    return features, Z
 
 
 def wants_monomials(kernel: Kernel, X: Rows) -> bool:

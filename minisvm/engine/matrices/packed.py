@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...qp.matrices import relative_error
 from ..arrays import cut, lazy
 from ..rows.sparse import SparseRows, ranges, squared_lengths
 from . import FastFactor
@@ -127,6 +128,11 @@ class Packed(FastFactor):
         if estimate is not None and m:
             w[:m] = FastFactor(self.heavy).primal(x, estimate[:m])
         return w
+
+    def times_error(self, w: np.ndarray) -> np.ndarray:
+        size = self.mapped(np.abs).times_sparse(np.abs(w))
+        size += np.abs(self.heavy) @ np.abs(w[: self.heavy.shape[1]])
+        return relative_error(len(w)) * size
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
         product = self.times(self.combine(x))

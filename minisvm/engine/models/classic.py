@@ -20,8 +20,10 @@ from ...qp.matrices import EPS
 from ...qp.problem import Point, Problem
 from ...qp.solve import Scale, Solution
 from ..certificate import PrimalPoint, full_judge, snapped
+from ..kernels.gram import SparseFactor
 from ..matrices import FastFactor, FastMatrix, fast
 from ..matrices.repeated import repeatable
+from ..rows.sparse import minus_row
 
 THINNEST = 1e-11  # Of the gradient's natural size: a margin that counts as none.
 LARGE_C = 1e4  # Times 1 / that size. Then a C-SVC's nu is within about a hundredth of its limit.
@@ -77,7 +79,7 @@ def train_one_class(K: FastMatrix, weight: np.ndarray, nu: float, solve: Solve) 
 
 
 def measured_from_boundary(
-    machine: Machine, Z: np.ndarray, weight: np.ndarray, tol: float
+    machine: Machine, K: FastFactor, weight: np.ndarray, tol: float
 ) -> tuple[Machine, np.ndarray]:
     """The machine as f = w.(z - centre), for the features z of a row on its boundary.
 
@@ -86,8 +88,14 @@ def measured_from_boundary(
     """
     alpha, w = machine.alpha, np.asarray(machine.w)
     inside = np.flatnonzero(alpha < weight)
-    centre = Z[inside[(Z[inside] @ w).argmin()] if inside.size else (Z @ w).argmax()].copy()
-    K = FastFactor(Z - centre)
+    f = K.times(w)
+    row = inside[f[inside].argmin()] if inside.size else f.argmax()
+    centre = K.features(np.array([row]))[0]
+    K = (
+        SparseFactor(minus_row(K.Z, centre))
+        if isinstance(K, SparseFactor)
+        else FastFactor(K.Z - centre)
+    )
     qp = one_class.dual(K, alpha.sum() / weight.sum(), weight)
     point = PrimalPoint(qp, alpha, K.times(w), w)
     shifted = full_judge(point, tol)

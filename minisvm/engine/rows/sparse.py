@@ -178,6 +178,18 @@ def take_columns(X: Rows, columns: np.ndarray) -> Rows:
     return X if len(columns) == X.shape[1] else X.split(columns)[0]
 
 
+def minus_row(X: SparseRows, row: np.ndarray) -> SparseRows:
+    """X - row, for a row that is mostly zeros."""
+    columns = np.flatnonzero(row)
+    inside, outside = X.split(columns)
+    inside = as_sparse(inside.toarray() - row[columns])
+    rows = np.append(inside.row_of_entry, outside.row_of_entry)
+    indices = np.append(columns[inside.indices], outside.indices)
+    order = np.lexsort((indices, rows))
+    data = np.append(inside.data, outside.data)
+    return SparseRows(data[order], indices[order], inside.indptr + outside.indptr, X.shape)
+
+
 def with_width(X: Rows, d: int) -> tuple[Rows, np.ndarray]:
     """X cut, or padded with zeros, to d columns; and the sum of the squares that each row lost."""
     if X.shape[1] == d:

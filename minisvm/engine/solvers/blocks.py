@@ -84,10 +84,11 @@ def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
     burst = size // 5 + BURST
     since_exact = 0
     while True:
-        for _ in range(burst):
-            if next(pairs, None) is None:
-                return
+        taken = 0
+        for taken, _ in enumerate(islice(pairs, burst), 1):  # noqa: B007
             yield point
+        if taken < burst:
+            return
         since_exact += burst
         face = np.flatnonzero(point.is_free())
         price = BURST + STEPS_EACH * len(face) + len(face) ** 3 / CUBE_A_STEP

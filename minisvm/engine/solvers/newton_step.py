@@ -24,6 +24,7 @@ LEFT = 0.15  # Of the residual: what conjugate gradients may leave, for the next
 MOST_PRODUCTS = 100  # In one step.
 SOFTENING = 5  # Most eigenvalues of a wide H are 1, and its whole diagonal would scatter them.
 STIFF = 30  # Beyond this sigma times a row's squares, the diagonal grows no further.
+FEW_ROWS = 100  # Their A'A costs less than the calls that would update it.
 EVERY = 8  # The sample is one row in so many.
 
 
@@ -39,10 +40,10 @@ class Hessian:
         self.sigma = float(np.max(sigma))
         self.root = np.sqrt(sigma / self.sigma) if isinstance(sigma, np.ndarray) else None
         self.free = np.zeros(len(K.diagonal), bool)
-        self.scatter = self.scatter_of(self.free)
+        self.scatter = np.zeros((K.width + len(groups),) * 2)
 
     def at(self, free: np.ndarray) -> np.ndarray:
-        if 2 * np.count_nonzero(free != self.free) < np.count_nonzero(free):
+        if FEW_ROWS + 2 * np.count_nonzero(free != self.free) < np.count_nonzero(free):
             self.scatter += self.scatter_of(free & ~self.free) - self.scatter_of(self.free & ~free)
         else:
             self.scatter = self.scatter_of(free)

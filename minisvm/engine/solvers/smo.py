@@ -22,6 +22,7 @@ from ...qp.smo import best_step, move_loose
 from ..matrices import FastDense
 
 KEPT_ROOTS = 2**21  # Numbers.
+ALL_AT_ONCE = 300  # Variables, up to which all the roots cost less than those used, one by one.
 # Times the best step. Any factor under 2 lowers the objective, and as in successive
 # over-relaxation, going a little too far saves SMO much of its zigzag.
 OVERSHOOT = 1.3
@@ -32,8 +33,8 @@ def tuned_smo(point: Point, tol: float, overshoot: float = 1.0) -> Steps:
     walks = [pair_steps(point, group, tol, overshoot) for group in point.qp.groups]
     if point.x[point.qp.loose].size:
         walks.append(map(move_loose, repeat(point), repeat(tol)))
-    for moved in zip(*walks):
-        if True not in moved:
+    for moved in walks[0] if len(walks) == 1 else map(any, zip(*walks)):
+        if not moved:
             return
         yield point
 
@@ -94,8 +95,12 @@ def partner_distances(point: Point, group: slice) -> Callable[[int], np.ndarray]
     half = Q.diagonal[group].astype(point.grad.dtype) / 2
     least = np.finfo(half.dtype).eps * np.abs(half) + np.finfo(half.dtype).tiny ** 0.5
 
-    @lru_cache(maxsize=KEPT_ROOTS // len(half) + 1)
-    def distances(i: int) -> np.ndarray:
-        return np.sqrt(np.maximum(half - Q.row(group.start + i)[group] + half[i, ...], least))
+    def roots(rows: np.ndarray, own_half: np.ndarray) -> np.ndarray:
+        square = half - rows
+        square += own_half
+        return np.sqrt(np.maximum(square, least, out=square), out=square)
 
-    return distances
+    if isinstance(Q, FastDense) and len(half) <= ALL_AT_ONCE:
+        return roots(Q.array[group, group], half[:, None]).__getitem__
+    kept = lru_cache(maxsize=KEPT_ROOTS // len(half) + 1)
+    return kept(lambda i: roots(Q.row(group.start + i)[group], half[i, ...]))
