@@ -24,6 +24,7 @@ LEAST_SPREAD = 1e-4  # Of f. Below this it is as good as constant.
 
 
 def dual(K: Matrix, y: np.ndarray, C: np.ndarray | float) -> Problem:
+    """The dual above, with one group. C is a number or has one for each row, and may be inf."""
     lower = np.minimum(y * C, 0)
     upper = np.maximum(y * C, 0)
     return Problem(K, -y, lower, upper, ends=[len(y)], totals=[0])

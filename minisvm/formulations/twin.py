@@ -50,7 +50,10 @@ def inverse_root(H: np.ndarray, G: np.ndarray, ridge: float) -> np.ndarray:
 
 
 def dual(G: np.ndarray, R: np.ndarray, c: Any, margin: Any = 1.0) -> Problem:
-    """`margin` is the 1 in max(0, 1 + Gu). It and c are numbers, or have one for each row of G."""
+    """The dual above. Its Q is `Factor(Z)`, because the way back needs Z'alpha.
+
+    `margin` is the 1 in max(0, 1 + Gu). It and c are numbers, or have one for each row of G.
+    """
     ones = np.ones(len(G))
     return Problem(Factor(G @ R.T), -margin * ones, 0 * ones, c * ones)
 

@@ -44,7 +44,11 @@ def release(point: Point, tol: float) -> None:
 
 
 def step_on_face(point: Point) -> bool:
-    """Go towards the minimum over the free variables. False if a bound came first."""
+    """Go towards the minimum over the free variables. False if a bound came first.
+
+    `Point.restrict` makes the face, and its `newton_step` d leads to that minimum. If d `is_ray`,
+    raise `Unbounded`. Or else `Point.move` along d, as far as the bounds allow and no more than d.
+    """
     free = np.flatnonzero(point.is_free())
     if not free.size:
         return True

@@ -115,7 +115,11 @@ def verdict(point: Point, tol: float, error: np.ndarray, gap: float, convexity: 
 
 
 def kkt_violation(point: Point, error: np.ndarray | None = None) -> float:
-    """How far the KKT conditions fail; or could, were each gradient off by its `error`."""
+    """How far the KKT conditions fail; or could, were each gradient off by its `error`.
+
+    It is the most by which a grad that can fall exceeds one that can rise in the same group, or 0
+    if none does. A loose variable's grad is compared with 0. `extremes` finds those grads.
+    """
     *groups, (least, greatest) = extremes(point, error)
     violations = [falling - rising for rising, falling in groups]
     return float(max(-least, greatest, *violations, 0.0))
@@ -136,7 +140,10 @@ def extremes(point: Point, error: np.ndarray | None = None) -> list[tuple[float,
 
 
 def group_multipliers(point: Point) -> np.ndarray:
-    """Each group's b. A free variable fixes it; with none, take the middle of what is allowed."""
+    """Each group's b: minus the mean grad of its free variables.
+
+    With none free, take the middle of what is allowed: minus the mean of its finite `extremes`.
+    """
     free = point.is_free()
     b = np.zeros(len(point.qp.groups))
     for k, group in enumerate(point.qp.groups):
@@ -160,7 +167,8 @@ def greatest_gain(slope: np.ndarray, room: np.ndarray) -> np.ndarray:
 def duality_gap(point: Point, error: np.ndarray, gain: Callable = greatest_gain) -> float:
     """A bound on objective - optimum. By convexity a feasible step d gains at most -(grad + b)'d.
 
-    That is a sum over the variables, so let each take its best step within its bounds.
+    That is a sum over the variables, so let each take its best step within its bounds: the greater
+    `gain` of rising, at the slope error - (grad + b), and of falling, at error + (grad + b).
     """
     qp = point.qp
     b = group_multipliers(point)

@@ -40,7 +40,11 @@ def smo(point: Point, tol: float, second_order: bool = True) -> Steps:
 def select_working_pair(
     point: Point, group: slice, tol: float, second_order: bool
 ) -> tuple[int, int] | None:
-    """The variable i to raise and j to lower; None if no pair of the group gains more than tol."""
+    """The variable i to raise and j to lower; None if no pair of the group gains more than tol.
+
+    Both are indices into the whole x. With `second_order`, j is i's `second_order_partner` among
+    the variables that can fall and would gain.
+    """
     qp, x, grad = point.qp, point.x, point.grad
     can_rise = group.start + (x[group] < qp.upper[group]).nonzero()[0]
     can_fall = group.start + (x[group] > qp.lower[group]).nonzero()[0]
@@ -58,7 +62,10 @@ def select_working_pair(
 
 
 def second_order_partner(point: Point, i: int, candidates: np.ndarray) -> int:
-    """The j whose step with i lowers the objective most: gain^2 / (2 curvature)."""
+    """The j among `candidates` whose step with i lowers the objective most: gain^2 / (2 curvature).
+
+    Each has a positive gain. A curvature of 0 or less counts as `LEAST_CURVATURE`.
+    """
     Q = point.qp.Q
     gain = point.grad[candidates] - point.grad[i]
     curvature = Q.diagonal[i] + Q.diagonal[candidates] - 2 * Q.row(i)[candidates]
@@ -67,7 +74,10 @@ def second_order_partner(point: Point, i: int, candidates: np.ndarray) -> int:
 
 
 def move_pair(point: Point, i: int, j: int) -> bool:
-    """Raise x_i and lower x_j by the best step, given grad_i < grad_j. Says whether they moved."""
+    """Raise x_i and lower x_j by the `best_step`, given grad_i < grad_j. Says whether they moved.
+
+    It changes x and grad in place.
+    """
     qp, x, grad = point.qp, point.x, point.grad
     change = qp.Q.row(i) - qp.Q.row(j)  # Of grad, for each unit of t.
     gain = float(grad[j] - grad[i])
@@ -102,7 +112,10 @@ def move_loose(point: Point, tol: float) -> bool:
 
 
 def best_step(gain: float, curvature: float, room: float) -> float:
-    """The t in [0, room] that minimises -t gain + t^2 curvature / 2, for gain > 0."""
+    """The t in [0, room] that minimises -t gain + t^2 curvature / 2, for gain > 0.
+
+    The curvature may be 0 or less, and the room inf. Raises `Unbounded` if t would be inf.
+    """
     t = min(gain / curvature, room) if curvature > 0 else room
     if t == inf:
         raise Unbounded
