@@ -12,7 +12,7 @@ define run
 endef
 , := ,
 
-.PHONY: demo test single-file examples bench mutants platforms
+.PHONY: demo test single-file exercises grade examples bench mutants platforms
 
 demo:
 	$(call run,numpy,-e .,-m scripts.demo)
@@ -22,6 +22,9 @@ test:
 
 single-file:
 	$(PYTHON) -m scripts.single_file $(ARGS)
+
+exercises grade:
+	$(call run,numpy,-e .,-m scripts.course $@ $(ARGS))
 
 examples:
 	$(call run,matplotlib$(,)sklearn,-e ".[plot]" scikit-learn,-m scripts.examples $(ARGS))

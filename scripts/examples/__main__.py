@@ -9,11 +9,13 @@ from pathlib import Path
 
 NAMES = (
     "widest_margin",
-    "twin_svm",
     "dual_by_hand",
-    "digits",
     "gamma",
     "inside_smo",
+    "twin_svm",
+    "twin_family",
+    "paper_table",
+    "digits",
     "small_c_file",
     "gallery",
 )
@@ -23,7 +25,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m scripts.examples", description=__doc__)
     add, data = parser.add_argument, os.environ.get("MINISVM_DATA") or None
     add("pictures", nargs="?", type=Path, default="build/examples", help="default: %(default)s")
-    add("--data", type=Path, default=data, help="the folder that holds sdu/; default: MINISVM_DATA")
+    add("--data", type=Path, default=data, help="holds sdu/ and libsvm/; default: MINISVM_DATA")
     add("--only", action="append", choices=NAMES, help="run just this one; may be repeated")
     options = parser.parse_args(arguments)
     if options.data and not options.data.is_dir():

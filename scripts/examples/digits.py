@@ -1,4 +1,4 @@
-"""4. Handwritten 0 against 1, from pixels and from local binary patterns."""
+"""Handwritten 0 against 1, from pixels and from local binary patterns."""
 
 from __future__ import annotations
 

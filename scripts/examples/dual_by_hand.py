@@ -1,4 +1,4 @@
-"""3. The dual by hand: build Q, solve, recover w and b, and check the KKT conditions."""
+"""The dual by hand: build Q, solve, recover w and b, and check the KKT conditions."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""5. What gamma does: a narrower kernel fits more of the training rows, and then fewer new ones."""
+"""What gamma does: a narrower kernel fits more of the training rows, and then fewer new ones."""
 
 from __future__ import annotations
 

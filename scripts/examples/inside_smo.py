@@ -1,61 +1,48 @@
-"""6. Inside SMO: its first steps, and a race between ways to choose the pair."""
+"""Inside SMO: its first steps, and a race between ways to choose the pair."""
 
 from __future__ import annotations
 
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
-from minisvm import certify, plot, solve_qp
-from minisvm.engine.progress import Progress
+from minisvm import plot
+from minisvm.formulations import c_svc
 from minisvm.kernels import linear, rbf
-from minisvm.qp import Certificate
-from minisvm.qp.certificate import group_multipliers, kkt_violation, reduced_gradient
+from minisvm.qp.active_set import active_set
+from minisvm.qp.certificate import Certificate, group_multipliers, judge
 from minisvm.qp.matrices import Dense
-from minisvm.qp.problem import Point, Problem, Steps
-from minisvm.qp.smo import move_pair, smo
+from minisvm.qp.problem import Point
+from minisvm.qp.smo import smo
 
 from ..demo import moons
+from .platt import simplified_smo
 from .shared import Data, one_legend, panels, save
 
 C, TOL = 10, 1e-3
 
 
 def start(K: np.ndarray, y: np.ndarray) -> Point:
-    """The SVC dual, at alpha = 0. The multipliers carry their label's sign, so Q is K itself."""
-    qp = Problem(Dense(K), -1.0 * y, np.minimum(C * y, 0.0), np.maximum(C * y, 0.0), [len(y)], [0])
-    return Point(qp, np.zeros(len(y)), qp.p.copy())
-
-
-def classroom(point: Point, tol: float, seed: int = 0) -> Steps:
-    """Go round the rows, and pair each one that breaks its KKT condition with one at random."""
-    random, qp, n = np.random.RandomState(seed), point.qp, len(point.x)
-    for i in cycle(range(n)):
-        if kkt_violation(point) <= tol:
-            return
-        error = reduced_gradient(point)[i]  # f(x_i) - y_i
-        if abs(error) > tol / 2 and point.x[i] != (qp.upper if error < 0 else qp.lower)[i]:
-            j = (i + random.randint(1, n)) % n
-            move_pair(point, *((i, j) if point.grad[i] < point.grad[j] else (j, i)))
-            yield point
+    """The SVC dual, at alpha = 0."""
+    return c_svc.dual(Dense(K, "known"), 1.0 * y, C).point_at(np.zeros(len(y)))
 
 
 def race(K: np.ndarray, y: np.ndarray) -> dict[str, tuple[list[float], Certificate]]:
-    """For each rule, the objective after every step, and the certificate of its answer."""
+    """For each method, the objective after every step, and the certificate of its answer."""
+    qp = start(K, y).qp  # Platt's tol is for one row, so two may differ by twice that.
+    methods = {
+        "simplified SMO": (qp.point_at(y * a) for a in simplified_smo(K, y, C, TOL / 2)),
+        "first order": smo(start(K, y), TOL, second_order=False),
+        "second order": smo(start(K, y), TOL),
+        "active set": active_set(start(K, y), TOL),
+    }
     results = {}
-    for name, rule in {
-        "random partner": lambda point: classroom(point, TOL),
-        "first order": lambda point: smo(point, TOL, second_order=False),
-        "second order": lambda point: smo(point, TOL, second_order=True),
-    }.items():
-        point = start(K, y)
-        objectives, qp = [step.objective() for step in rule(point)], point.qp
-        problem, total = (K, qp.p, qp.lower, qp.upper), ([np.ones(len(y))], [0])
-        results[name] = objectives, certify(*problem, point.x, *total, tol=TOL)
-    history: list[Progress] = []
-    result = solve_qp(*problem, *total, solver="active-set", callback=history.append)
-    return {**results, "active set": ([step.objective for step in history], result.certificate)}
+    for name, steps in methods.items():
+        objectives = []
+        for point in steps:
+            objectives.append(point.objective())
+        results[name] = objectives, judge(qp.point_at(qp.make_feasible(point.x)), TOL)
+    return results
 
 
 def dozen() -> Data:

@@ -13,13 +13,13 @@ from minisvm import read_data
 Data = tuple[np.ndarray, np.ndarray]
 
 
-def find(data: Path | None, names: list[str], stand_in: str) -> list[Path]:
-    """The course's files; or none, with a word on what is used instead."""
-    paths = [Path(data or "", "sdu", name) for name in names]
+def find(data: Path | None, names: list[str], stand_in: str, folder: str = "sdu") -> list[Path]:
+    """The files of a public set; or none, with a word on what is used instead."""
+    paths = [Path(data or "", folder, name) for name in names]
     if data and all(path.is_file() for path in paths):
         return paths
     why = f"{data} lacks" if data else "Without MINISVM_DATA or --data there is no"
-    print(f"{why} {' or '.join(f'sdu/{name}' for name in names)}. Stand-in: {stand_in}.")
+    print(f"{why} {' or '.join(f'{folder}/{name}' for name in names)}. Stand-in: {stand_in}.")
     return []
 
 

@@ -1,4 +1,4 @@
-"""2. Twin SVM beside SVM: two planes, each near one class, against one plane between them."""
+"""Twin SVM beside SVM: two planes, each near one class, against one plane between them."""
 
 from __future__ import annotations
 

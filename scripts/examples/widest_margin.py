@@ -1,4 +1,4 @@
-"""1. The widest margin: of all the lines between two classes, the one furthest from both."""
+"""The widest margin: of all the lines between two classes, the one furthest from both."""
 
 from __future__ import annotations
 

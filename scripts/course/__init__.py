@@ -1,0 +1,1 @@
+"""The course: the reference with blanks to fill, and a grader for them."""
