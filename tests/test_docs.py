@@ -25,7 +25,24 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     exec(compile(code, str(page), "exec"), {"__name__": "example"})
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
 @every_page
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    links = re.findall(r"\]\((?!https?:)([^)]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_gives_the_sizes_of_the_files_to_read():
+    sizes = re.findall(r"\((minisvm/\S+)\) \| (\d+) \|", PAGES[0].read_text(encoding="utf-8"))
+    lines = {name: (ROOT / name).read_text(encoding="utf-8").count("\n") for name, _ in sizes}
+    assert sizes and lines == pytest.approx({name: int(size) for name, size in sizes}, rel=0.15)

@@ -5,9 +5,20 @@ import pytest
 
 from minisvm import SVC, TwinSVC
 from minisvm.kernels import linear, rbf
+from minisvm.qp.smo import move_pair
 from scripts import demo
 from scripts.examples import __main__ as runner
-from scripts.examples import digits, dual_by_hand, gamma, inside_smo, small_c_file, widest_margin
+from scripts.examples import (
+    digits,
+    dual_by_hand,
+    gamma,
+    inside_smo,
+    paper_table,
+    platt,
+    small_c_file,
+    twin_family,
+    widest_margin,
+)
 
 
 def needs_sklearn():
@@ -22,12 +33,13 @@ def twin_svm():
     return twin_svm
 
 
-def test_the_demo_shows_two_good_models_and_three_certificates(capsys):
+def test_the_demo_shows_three_good_models_and_two_solvers_that_agree(capsys):
     demo.main()
     words = capsys.readouterr().out.split()
     scores = [float(word[:-1]) for word in words if word.endswith("%")]
-    assert len(scores) == 4 and min(scores) > 95
-    assert words.count("optimal:") == 3
+    assert len(scores) == 3 and min(scores) > 95
+    assert words.count("optimal:") == 4
+    assert float(words[words.index("most") + 1].rstrip(".")) < 1e-6
 
 
 def test_three_rows_hold_the_widest_margin():
@@ -133,7 +145,45 @@ def test_every_rule_reaches_the_same_optimum_and_better_rules_sooner():
     assert len(objectives[0]) > len(objectives[1]) > len(objectives[2])
 
 
-@pytest.mark.parametrize("name", runner.NAMES)
+def test_platts_step_is_move_pair_for_any_labels_and_at_any_bound():
+    X, y = demo.moons(10, 0.5, seed=0)
+    K, C = rbf(X, X, gamma=0.2), inside_smo.C
+    point, random, kinds = inside_smo.start(K, y), np.random.RandomState(0), set()
+    for _ in range(100):
+        i, j = sorted(random.choice(10, 2, replace=False), key=point.grad.__getitem__)
+        before = y * point.x
+        a, b = platt.take_step(K, y, C, before, random.normal(), i, j)
+        move_pair(point, i, j)
+        assert y * a == pytest.approx(point.x, abs=platt.LEAST_CHANGE)
+        if a is not before:
+            kinds.add((y[i] == y[j], point.is_free()[[i, j]].all()))
+            assert all(b == pytest.approx(-point.grad[k]) for k in (i, j) if point.is_free()[k])
+    assert len(kinds) == 4
+
+
+def test_the_twin_family_are_three_models_that_each_meet_their_primal(capsys):
+    twin_family.main(None, None)
+    lines = capsys.readouterr().out.splitlines()
+    assert len({line.split("=")[1].split("]")[0] for line in lines[::2]}) == 3
+    assert max(float(line.split()[-1]) for line in lines[::2]) < 1e-8
+
+
+def test_the_papers_table_tunes_without_the_rows_that_it_tests_on():
+    X, y = demo.moons(40, 0.1, seed=0)
+    splits = paper_table.stratified(y, 2)
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(40))
+    assert [y[test].sum() for _, test in splits] == [0, 0]
+    scores = paper_table.row(X, y, folds=2)
+    assert np.shape(list(scores.values())) == (4, 2) and np.min(list(scores.values())) >= 0.7
+    model, grid = paper_table.contenders(2)["SVM"]
+    y[splits[0][1]] *= -1  # Only a search that saw these rows could follow that.
+    assert next(paper_table.nested(model, grid, X, y, splits)) == pytest.approx(
+        1 - scores["SVM"][0]
+    )
+    assert paper_table.cell(np.array([0.8, 0.9, 1.0])) == "90.0 ± 10.0"
+
+
+@pytest.mark.parametrize("name", sorted(set(runner.NAMES) - {"twin_family", "paper_table"}))
 def test_each_example_runs_without_data_and_says_so(name, tmp_path, monkeypatch, capsys):
     pytest.importorskip("matplotlib", reason="pictures need matplotlib")
     if name in ("twin_svm", "digits", "small_c_file"):

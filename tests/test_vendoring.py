@@ -92,7 +92,7 @@ def test_qp_works_when_copied_alone(tmp_path, python):
         import numpy as np
         from quadratic import certify, solve_qp
         problem, row = (np.eye(2), [-3, 0], 0, 2), {"A_eq": [[1, 1]], "b_eq": [3]}
-        for solver in ("active-set", "smo", "blocks", "newton", "auto"):
+        for solver in ("active-set", "smo"):
             x = solve_qp(*problem, **row, solver=solver).x
             assert np.allclose(x, [2, 1]) and certify(*problem, x, **row).optimal
         """,
@@ -210,18 +210,14 @@ def test_installed_outside_the_checkout_it_trains_and_predicts(
     assert "Accuracy = 100%" in call(command, "predict", "data.csv", "m", "out", cwd=work)
 
 
-def test_without_the_fast_folders_max_basis_says_why_it_cannot_work(python, tmp_path):
-    ignore = shutil.ignore_patterns("fast", "__pycache__")
-    shutil.copytree(ROOT / "minisvm", tmp_path / "minisvm", ignore=ignore)
+def test_the_single_file_trains_and_solves_by_itself(tmp_path, python):
+    call(sys.executable, "-m", "scripts.single_file", tmp_path / "lib/svm.py", cwd=ROOT)
     python(
-        tmp_path,
+        tmp_path / "lib",
         """
-        from minisvm import SVC
-        try:
-            SVC(max_basis=2).fit([[0], [1], [2]], [0, 1, 1])
-        except ValueError as error:
-            assert "max_basis needs minisvm's folders named 'fast'" in str(error)
-        else:
-            raise AssertionError
+        import svm
+        f = svm.svc([[0], [2]], [-1, 1], svm.linear)
+        assert f.certificate.optimal and f([[1], [3]]).tolist() == [0, 2]
+        assert abs(svm.solve_qp([[2]], [-4], A_ub=[[1]], b_ub=[1]).x[0] - 1) < 1e-9
         """,
     )

@@ -31,6 +31,8 @@ def take_step(
     if abs(new[j] - a[j]) < LEAST_CHANGE:
         return a, b
     new[i] = a[i] + y[i] * y[j] * (a[j] - new[j])
+    for bound in (0, C):  # A multiplier that rounding leaves beside its bound would pass for free.
+        new[np.abs(new - bound) < 1e-12 * C] = bound
     change = y * (new - a)
     b1 = b - E_i - change[i] * K[i, i] - change[j] * K[i, j]
     b2 = b - E_j - change[i] * K[i, j] - change[j] * K[j, j]
