@@ -63,7 +63,7 @@ def outcome(module: ModuleType, name: str, case: Case) -> Outcome:
 
 def fields_of(module: ModuleType, qp: Any) -> Outcome:
     if isinstance(qp.Q, module.Factor):
-        matrix = {"Q, a Factor of": qp.Q.Z}
+        matrix = {"Q, Factor": qp.Q.Z}
     else:
         matrix = {"Q": qp.Q.block(np.arange(len(qp.Q.diagonal)))}
     bounds = {"lower": qp.lower, "upper": qp.upper}

@@ -60,7 +60,7 @@ def flat_pair(room: float) -> State:
 def row_pairs() -> Cases:
     random = np.random.RandomState(0)
     for d, m, n, gamma in product((1, 2, 3), (1, 2, 3), (1, 2, 3), (1.0, 0.5)):
-        yield {"A": whole(random, m, d), "B": whole(random, n, d), "gamma": gamma}
+        yield {"A": whole(random, m, d) / 2, "B": whole(random, n, d) / 2, "gamma": gamma}
 
 
 def labelled_kernels() -> Cases:
