@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from minisvm import load
-from minisvm.cli.classes import decide_task
+from minisvm.cli.models import decide_task
 
 from .conftest import write
 
@@ -126,9 +126,11 @@ def shouted(cell):
 def test_a_table_saved_another_way_gives_the_same_model(run, separator, spell):
     save_table("other.csv", [HEADER, *shop()], separator, spell)
     for name in ("shop", "other"):
-        run(f"tune --label price --ignore id {name}.csv {name}")
+        run(f"train -s 3 -c 1e5 --encode --scale --label price --ignore id {name}.csv {name}")
     assert_array_equal(load("shop").dual_coef_, load("other").dual_coef_)
-    assert run("predict other.csv shop").out == run("predict shop.csv other").out
+    mark = "," if spell is european else "."
+    theirs, ours = run(f"predict --decimal {mark} other.csv shop"), run("predict shop.csv shop")
+    assert theirs.out == ours.out == run("predict --decimal . shop.csv other").out
 
 
 def test_jobs_give_the_same_report(run):
