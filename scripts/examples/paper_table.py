@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from minisvm import SVC, TwinSVC, cross_validate, grid_search
+from minisvm import SVC, TwinSVC, grid_search
 
 from ..demo import moons
 from .shared import Data, find, read
@@ -26,11 +26,11 @@ def load(data: Path | None) -> dict[str, Data]:
 
 
 def contenders(columns: int) -> dict[str, tuple[Any, Any]]:
-    """Each model with its grid. Both have 12 points, so that neither has more tries."""
+    """Each model with its list of grids. Both have 12 points, so that neither has more tries."""
     gamma = [share / columns for share in (0.25, 1, 4)]
     twin_grids = [{"c1": [c], "c2": [c], "ridge": [0.1, 1], "gamma": gamma} for c in (0.25, 1)]
     return {
-        "SVM": (SVC(scale=True), {"C": [0.25, 1, 4, 16], "gamma": gamma}),
+        "SVM": (SVC(scale=True), [{"C": [0.25, 1, 4, 16], "gamma": gamma}]),
         "Twin SVM": (TwinSVC(kernel="rbf", scale=True), twin_grids),
     }
 
@@ -53,14 +53,8 @@ def nested(model: Any, grid: Any, X: np.ndarray, y: np.ndarray, splits: Splits) 
 def best_of_grid(model: Any, grid: Any, X: np.ndarray, y: np.ndarray, splits: Splits) -> np.ndarray:
     """Each fold's accuracy at the point that these very folds chose, which flatters it."""
     search = grid_search(model, X, y, grid, cv=splits)
-    if not hasattr(search, "fold_scores"):
-        return cross_validate(search.best_model, X, y, cv=splits).scores
-    several = isinstance(grid, list)
-    totals, by_fold = (
-        (each if several else [each]) for each in (search.scores, search.fold_scores)
-    )
-    best = np.nanargmax(np.concatenate([table.ravel() for table in totals]))
-    return np.concatenate([table.reshape(-1, len(splits)) for table in by_fold])[best]
+    best = np.nanargmax(np.concatenate([table.ravel() for table in search.scores]))
+    return np.concatenate([table.reshape(-1, len(splits)) for table in search.fold_scores])[best]
 
 
 def row(X: np.ndarray, y: np.ndarray, folds: int = 10) -> dict[str, np.ndarray]:
