@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .formats.model_file import load, save
     from .selection import cross_validate, grid_search, tune
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "SVC",
     "SVR",

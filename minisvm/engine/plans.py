@@ -21,7 +21,7 @@ from .kernels.features import MOST_AXES
 from .kernels.gram import SparseFactor
 from .matrices import NARROW, FastDense, FastFactor, FastMatrix, Opaque, fast, held_whole
 from .matrices.cache import BlockCache, cache_buffer
-from .matrices.ridged import without_ridge
+from .matrices.derived import without_ridge
 from .progress import Callback
 from .solvers.active_set import tuned_active_set
 from .solvers.blocks import blocks, opening, pairs_and_faces
@@ -29,8 +29,7 @@ from .solvers.gradient import RANGE, ProjectedGradient, suits
 from .solvers.low_rank import affordable_rank, with_low_rank_start
 from .solvers.newton import NewtonInSpan, SparseNewton, newton
 from .solvers.smo import tuned_smo
-from .solvers.streamed_newton import streamed_newton
-from .solvers.streamed_round import Streamed
+from .solvers.streamed import Streamed, streamed_newton
 
 SOLVER_NAMES = ("auto", "active-set", "smo", "blocks", "newton")
 SMALL = 500  # Variables, up to which Q is computed whole.
@@ -174,7 +173,8 @@ class Planner:
     def plan(self, point: Point, last: Certificate, setback: bool) -> Plan:
         self.attempts += 1
         self.tol = last.tol if self.options.tol else 0.0
-        if self.solver == "sparse" and self.sparse and not setback:
+        if self.solver == "sparse" and self.sparse and self.setbacks + setback < 2:
+            self.setbacks += setback
             return Plan(self.sparse, self.Q, period=4, patience=4)
         if self.solver == "gradient" and self.gradient.budget > 0 and not setback:
             return Plan(self.gradient, self.Q, period=4, patience=10)

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from ..engine.arrays import cut
+from ..engine.batch import Batch, Stack
 from ..engine.batch.duals import BatchSolve, Machines, PaddedPairs
-from ..engine.batch.problems import Batch, Stack
 from ..engine.batch.solve import BatchScale, Solutions, solve_batch
 from ..engine.batch.stacks import as_stack
 from ..engine.plans import Options

@@ -1,4 +1,15 @@
-"""`max_basis`: the usual formulations, on the kernel matrix of a model that keeps few rows."""
+"""`max_basis`: the usual formulations, among the models that keep a few well-chosen rows.
+
+An exact fit on a sample, the pilot, shows which rows are hard: those near or inside the margin.
+Only they shape the answer, and on them the loss is much like a squared error. (Without classes,
+every row counts as hard.) So the basis is built greedily, each time with the row that most lowers
+
+    |w|^2 + sum over the hard rows of cost (target - f)^2.
+
+With f = A coef, that is a quadratic in coef with the matrix G = K + cost A'A. A pivoted Cholesky
+factorisation of G gives every candidate's gain at once: (what is left of its slope)^2 / residual.
+Reference: Chen, Cowan and Grant, IEEE Transactions on Neural Networks 2 (1991), 302-309.
+"""
 
 from __future__ import annotations
 
@@ -7,16 +18,32 @@ from typing import Any, cast
 
 import numpy as np
 
+from ..engine.arrays import cut
 from ..engine.kernels import Kernel
 from ..engine.kernels.features import Features
 from ..engine.kernels.gram import Gram, gram
 from ..engine.kernels.reduced import Span, StreamedFactor
-from ..engine.matrices import FastFactor, FastMatrix
-from ..engine.solvers.streamed_round import most_held
+from ..engine.kernels.tiles import Basis
+from ..engine.matrices import FastDense, FastFactor, FastMatrix
+from ..engine.matrices.cholesky import Cholesky
+from ..engine.rows.sparse import take_rows
+from ..engine.solvers.streamed import most_held, systematic_sample
+from ..engine.threads import by_strips
 from ..formulations.machine import Machine, NoMargin
-from .basis_rows import choose_rows
+from .base import Estimator
+from .classifier import votes_of
+from .pairs import pairs
 from .training import Coefficients, Parameters, Support, TrainingSet
 
+PILOT = 3000  # Rows. An exact fit on so many takes a small part of the whole time.
+PILOT_TOL = 0.1  # Only the rough place of its margin matters.
+STIFFEST = 20  # A pilot with a larger C takes far longer, and finds much the same hard rows.
+HARD = 3000  # Rows in the squared error, beyond twice the size of the basis.
+SPARE = 800  # Candidates, beyond the size of the basis.
+POOL = 12  # Times as many rows as are wanted are searched for hard ones, at most.
+EDGE = 1.2  # A row is hard if its y f is below this. The pilot's margin, at 1, is not exact.
+OTHERS = 0.4  # Rows of any kind, for each hard one.
+MOST_TARGETS = 32  # More classes are mixed at random into so many columns, which keeps the gains.
 MOST_BASIS = 5000  # Rows. Each Newton step is cubic in their number.
 
 
@@ -100,3 +127,141 @@ def check_held_size(model: Parameters, numbers: int) -> None:
             f"with max_basis, solver={model.solver!r} holds {megabytes:.0f} MB of features here, "
             f"more than cache_size={model.cache_size}; use solver='auto', which holds few"
         )
+
+
+def choose_rows(model: Parameters, data: TrainingSet, K: Gram, size: int) -> np.ndarray:
+    """At most `size` of the training set's rows."""
+    n = len(data.y)
+    rows, weight = stratified_sample(data, max(PILOT, size))
+    softening = 1.0 if len(rows) == n else max(stiffness(model, data, K) / STIFFEST, 1)
+    pilot = fit_pilot(model, data, rows, weight / softening)
+    if len(rows) == n and 0 < len(pilot.support_) <= size:  # They span the exact optimum.
+        return pilot.support_
+    random = np.random.default_rng(0)
+    wanted = HARD + 2 * size
+    pool = random.permutation(stratified_sample(data, POOL * wanted)[0])
+    if data.classes is None:
+        hard = pool[:wanted]
+        targets, unit = numeric_targets(pilot, data, hard)
+    else:
+        hard = random.permutation(hard_rows(pilot, data, pool, wanted, least=size + SPARE))
+        targets, unit = class_targets(data.y[hard], random), 1.0
+    candidates = hard[: size + SPARE]
+
+    A = Basis(K.lifted[candidates]).matrix(K.lifted[hard])
+    if model.has_free_intercept:
+        A -= A.mean(axis=0)
+    # The hard rows pull on w, in all, as much as the pilot's do, were it trained on every row.
+    pull = np.abs(pilot.dual_coef_).sum() / len(pilot.dual_coef_) * softening * n / len(rows)
+    cost = pull / len(hard) / unit
+    scatter = by_strips(lambda strip: A[strip].T @ A[strip], sum, len(A), A.shape[1] // 2)
+    G = K.block(candidates) + cost * scatter
+    return candidates[greedy(G, targets.T @ A, size)]
+
+
+def stratified_sample(data: TrainingSet, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and their weights. Each class keeps its share of the weight; a rare one gets rows."""
+    n = len(data.y)
+    if n <= size:
+        return np.arange(n), data.weight
+    codes = np.zeros(n, int) if data.classes is None else data.y
+    totals = np.bincount(codes, data.weight)
+    counts = np.ceil(size * np.maximum(totals / totals.sum(), 0.1 / len(totals))).astype(int)
+    members = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+    rows, weights = [], []
+    for own, count in zip(members, counts):
+        drawn, weight = systematic_sample(data.weight[own], count)
+        rows.append(own[drawn])
+        weights.append(weight * size / n)
+    return np.concatenate(rows), np.concatenate(weights)
+
+
+def stiffness(model: Parameters, data: TrainingSet, K: Gram) -> float:
+    """How far one row can move its own f, beside the spread of the targets; 0 without a C."""
+    spread = (float(data.y.std()) or 1.0) if model.task == "regressor" else 1.0
+    return float(getattr(model, "C", 0) * np.mean(data.weight * K.diagonal)) / spread
+
+
+def fit_pilot(
+    model: Parameters, data: TrainingSet, rows: np.ndarray, weight: np.ndarray
+) -> Estimator:
+    whole = len(rows) == len(data.y)
+    changes = {
+        "max_basis": None,
+        "gamma": data.kernel.gamma,
+        "tol": model.tol if whole else max(model.tol, PILOT_TOL),
+        "solver": "auto",
+        "max_iter": -1,
+        "scale": False,
+        "verbose": False,
+    }
+    if data.classes is not None:
+        changes.update(class_weight=None, probability=False)
+    pilot = model.clone(**changes)
+    y = data.y[rows] if data.classes is None else data.classes[data.y[rows]]
+    return pilot.fit_prepared(pilot.prepare(take_rows(data.X, rows), y, weight), quiet=True)
+
+
+def hard_rows(
+    pilot: Estimator, data: TrainingSet, pool: np.ndarray, most: int, least: int
+) -> np.ndarray:
+    """Hard rows of the pool, and some others: a small basis could get even easy rows wrong."""
+    most_hard = int(most / (1 + OTHERS))
+    is_hard = np.zeros(len(pool), bool)
+    for part in cut(len(pool), most // 2):
+        is_hard[part] = least_margins(pilot, data, pool[part]) < EDGE
+        if is_hard.sum() >= most_hard:
+            break
+    hard = np.flatnonzero(is_hard)[:most_hard]
+    others = np.delete(pool, hard)[::-1]
+    return np.append(pool[hard], others[: max(int(OTHERS * len(hard)), least - len(hard))])
+
+
+def least_margins(pilot: Estimator, data: TrainingSet, rows: np.ndarray) -> np.ndarray:
+    """Each row's least y f, over the pairs that its class is in."""
+    k = int(data.y.max()) + 1
+    earlier, later = pairs(k)
+    least = np.empty(len(rows))
+    for code in np.unique(data.y[rows]):
+        side = (earlier == code) * 1.0 - (later == code)
+
+        def worst(f: np.ndarray, side: np.ndarray = side) -> np.ndarray:
+            return (votes_of(pilot.fitted_, f) * side)[:, side != 0].min(axis=1)
+
+        own = np.flatnonzero(data.y[rows] == code)
+        least[own] = pilot.evaluate(take_rows(data.X, rows[own]), worst)
+    return least
+
+
+def class_targets(y: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A column for each class, which is 1 on its rows."""
+    k = int(y.max()) + 1
+    codes = np.eye(k) if k <= MOST_TARGETS else random.standard_normal((k, MOST_TARGETS))
+    return codes[y]
+
+
+def numeric_targets(
+    pilot: Estimator, data: TrainingSet, rows: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """What f - b should be on these rows, as one column, and a typical error in it."""
+    f = pilot.evaluate(take_rows(data.X, rows), np.ravel) - pilot.intercept_[0]
+    if pilot.task != "regressor":
+        return f[:, None], float(f.std()) or 1.0
+    error = data.y[rows] - f
+    error -= np.median(error)
+    typical = float(np.median(np.abs(error))) or 1.0
+    # An SVR takes little notice of outliers, so neither should its basis.
+    return (f + error.clip(-3 * typical, 3 * typical))[:, None], typical
+
+
+def greedy(G: np.ndarray, slopes: np.ndarray, most: int) -> list[int]:
+    """The variables that lower x'Gx/2 - slope'x most, one after another, summed over `slopes`."""
+    cholesky = Cholesky(FastDense(G), most)
+    floor = 1e-11 * G.diagonal()  # Below this a residual is mostly rounding error.
+    while not cholesky.is_full() and (usable := cholesky.residual > floor).any():
+        gain = np.full(len(G), -1.0)
+        np.divide(np.square(slopes).sum(axis=0), cholesky.residual, out=gain, where=usable)
+        i = int(gain.argmax())
+        length = cholesky.residual[i] ** 0.5
+        slopes = slopes - np.outer(slopes[:, i] / length, cholesky.add(i))
+    return cholesky.pivots or [0]

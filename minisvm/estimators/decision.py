@@ -9,8 +9,7 @@ import numpy as np
 
 from ..engine.arrays import RowError, lazy
 from ..engine.kernels import BUILT_IN
-from ..engine.kernels.lifting import Frame
-from ..engine.kernels.tiles import Basis, in_strips, kernel_values
+from ..engine.kernels.tiles import Basis, Frame, in_strips, kernel_values
 from ..engine.rows.sparse import Rows, SparseRows, as_dense, places_among, with_width
 from .fitted import Fitted
 from .pairs import places

@@ -16,9 +16,8 @@ from ..qp.solve import ConvergenceWarning, shortfall
 from .basis import ReducedSet
 from .checks import check_square, check_weights, column_names
 from .fitted import Fitted
-from .notice import with_notice
 from .sklearn_hooks import warn
-from .solving import FitSolver
+from .solving import FitSolver, with_notice
 from .training import Parameters, Targets, TrainingSet
 
 Self = TypeVar("Self", bound="KernelModel")

@@ -15,7 +15,7 @@ from ..engine.kernels.given import examined, given_matrix
 from ..engine.kernels.gram import gram
 from ..engine.kernels.tiles import kernel_values
 from ..engine.matrices import FastFactor, FastMatrix, Opaque, held_whole
-from ..engine.models.refinement import refine
+from ..engine.models.classic import refine
 from ..engine.plans import SMALL
 from ..engine.rows.distinct import Distinct, Unmerged
 from ..engine.rows.scaling import Scaling, resolve_gamma

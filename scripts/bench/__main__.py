@@ -12,7 +12,19 @@ from matplotlib.figure import Figure
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_info
 
-from . import classes, exported, growth, large, others, text, training, tuning
+from . import (
+    classes,
+    cliffs,
+    exported,
+    growth,
+    large,
+    others,
+    programs,
+    sweep,
+    text,
+    training,
+    tuning,
+)
 from .measure import Row
 
 JOBS = [training.rbf, training.smaller, training.family, training.many_classes, training.small]
@@ -22,7 +34,8 @@ JOBS += [training.large_c, classes.tens_of_classes, classes.tens_of_classes_othe
 JOBS += [tuning.tune, tuning.tune_regression, tuning.tune_hotels, tuning.tune_large]
 JOBS += [large.reduced_basis, large.million, large.low_rank]
 JOBS += [text.sparse_text, text.linear_text, text.linear_dense, text.wide_model]
-JOBS += [exported.exported_c]
+JOBS += [exported.exported_c, programs.maros_meszaros]
+JOBS += [cliffs.unscaled_sparse, cliffs.images, sweep.sweep]
 
 
 def main(names: list[str]) -> None:

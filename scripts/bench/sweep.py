@@ -27,11 +27,16 @@ REGRESSORS = ("SVR", "NuSVR", "LinearSVR", "TwinSVR")
 TABLES = [
     ("modeldata", "lending_club", "term", (*CLASSIFIERS, "OneClassSVM")),
     ("modeldata", "hotel_rates", "avg_price_per_room", REGRESSORS),
-    ("ggplot2", "diamonds", "color", CLASSIFIERS),
+    (
+        "ggplot2",
+        "diamonds",
+        "color",
+        ("SVC", "LinearSVC", "TwinSVC"),
+    ),  # The default nu is infeasible.
     ("AER", "CPS1988", "wage", (*REGRESSORS, "OneClassSVM")),
     ("nycflights13", "flights", "origin", CLASSIFIERS),
 ]
-SIZES = (800, 8000)
+SIZES = (500, 5000)
 NOTICEABLE = 0.1  # Seconds.
 SHOWN = 5
 
@@ -47,7 +52,7 @@ def sweep() -> Iterator[str]:
     timings = [each for table in TABLES for each in time_table(*table)]
     slow = [each for each in timings if each.theirs and each.ours > NOTICEABLE]
     slow.sort(key=lambda each: each.theirs / each.ours)
-    yield f"Sweep: {len(timings)} certified fits, of which {len(slow)} take over 0.1 s beside a peer"
+    yield f"Sweep: {len(timings)} certified fits; {len(slow)} have a peer and take over 0.1 s"
     for job, rows, ours, theirs in slow[:SHOWN]:
         yield f"Least speed-up: {theirs / ours:.2f} in {ours:.2f} s, {job}, {rows} rows"
     small, large = ({each.job: each.ours for each in timings if each.rows == n} for n in SIZES)
@@ -62,9 +67,8 @@ def time_table(package: str, name: str, target: str, kinds: tuple[str, ...]) -> 
     for n, is_scaled, is_sparse, kind in product(SIZES, (False, True), (False, True), kinds):
         X, y = encoded(table[:n], target, is_scaled)
         form = f"{'scaled' if is_scaled else 'raw'}, {'sparse' if is_sparse else 'dense'}"
-        with suppress(minisvm_refusal):
-            times = race(kind, sparse.csr_matrix(X) if is_sparse else X, y)
-            yield Timing(f"{kind} on {name}, {form}", n, *times)
+        times = race(kind, sparse.csr_matrix(X) if is_sparse else X, y)
+        yield Timing(f"{kind} on {name}, {form}", n, *times)
 
 
 def encoded(table: Any, target: str, is_scaled: bool) -> tuple[np.ndarray, np.ndarray]:

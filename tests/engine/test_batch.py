@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from minisvm.engine.batch.problems import Batch, judge_batch
+from minisvm.engine.batch import Batch, judge_batch
 from minisvm.engine.batch.solve import WHOLE, solve_batch
 from minisvm.engine.batch.stacks import as_stack
 from minisvm.engine.certificate import full_judge, primal_point_at

@@ -7,7 +7,7 @@ import pytest
 
 from minisvm import SVC
 from minisvm.cli import main
-from minisvm.estimators import notice
+from minisvm.estimators import solving
 
 from .common import sample
 
@@ -17,7 +17,7 @@ X, y = sample(n=10_000, d=6)
 @pytest.fixture
 def slow_clock(monkeypatch):
     """Each step seems to take ten seconds."""
-    monkeypatch.setattr(notice, "monotonic", itertools.count(0, 10).__next__)
+    monkeypatch.setattr(solving, "monotonic", itertools.count(0, 10).__next__)
 
 
 def test_a_long_fit_names_max_basis_once_and_then_reports_its_steps(slow_clock, caplog):
@@ -30,7 +30,7 @@ def test_a_long_fit_names_max_basis_once_and_then_reports_its_steps(slow_clock, 
 
 
 def test_a_quick_fit_says_nothing(caplog, monkeypatch):
-    monkeypatch.setattr(notice, "monotonic", itertools.count(0, 0.01).__next__)
+    monkeypatch.setattr(solving, "monotonic", itertools.count(0, 0.01).__next__)
     SVC().fit(X, y)
     assert not caplog.messages
 

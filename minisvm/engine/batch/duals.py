@@ -11,7 +11,7 @@ from ...formulations.c_svc import LEAST_SPREAD
 from ...formulations.nu_svc import CLEAR, divided
 from ...qp.certificate import Certificate
 from ..models.classic import THINNEST
-from .problems import Batch, dots
+from . import Batch, dots
 from .solve import BatchScale, Solutions
 
 BatchSolve = Callable[[Batch, BatchScale], Solutions]

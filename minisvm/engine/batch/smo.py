@@ -15,7 +15,7 @@ from ...qp.problem import Point, Problem
 from ..matrices import FastDense
 from ..solvers.blocks import pairs_and_faces
 from ..solvers.smo import OVERSHOOT
-from .problems import Batch
+from . import Batch
 
 BURST = 4  # Steps between two looks at which problems are done.
 WORTH_A_COPY = 0.75  # Drop the problems that are done when only this share is left,

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...qp.certificate import Certificate
 from ..arrays import cut
-from .problems import Batch, Stack, count, flat_places, judge_batch
+from . import Batch, Stack, count, flat_places, judge_batch
 from .smo import batch_smo
 
 WHOLE = 256  # Variables, up to which the working set is the whole problem.

@@ -9,10 +9,9 @@ import numpy as np
 
 from ...qp.matrices import relative_error
 from ..kernels.gram import Gram, SparseFactor
-from ..kernels.lifting import FAR, finish
-from ..kernels.tiles import TILE, avoid_underflow, in_strips
+from ..kernels.tiles import FAR, TILE, avoid_underflow, finish, in_strips
 from ..matrices import NARROW, FastDense, FastFactor, FastMatrix
-from .problems import Product, Stack, count, flat_places
+from . import Product, Stack, count, flat_places
 
 MOST_CELLS = 2**24  # Of sparse rows that are made an array for a batch.
 

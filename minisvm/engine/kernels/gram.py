@@ -12,8 +12,7 @@ from ..matrices.packed import Packed, heavy_columns, pack
 from ..rows.sparse import Rows, SparseRows, squared_lengths
 from . import Kernel
 from .given import FunctionMatrix, on_any_rows
-from .lifting import FAR, Frame, Lifted, finish
-from .tiles import Basis, Panel
+from .tiles import FAR, Basis, Frame, Lifted, Panel, finish
 
 LARGEST_VALUE = 1e150  # The solvers multiply kernel values together.
 RARE_COST = 400  # What the sparse part adds to the multiplications in one entry.

@@ -19,7 +19,7 @@ from ...qp.matrices import relative_error
 from ..arrays import cut, lazy
 from ..matrices import FastDense, FastFactor
 from ..matrices.cholesky import Cholesky
-from ..solvers.streamed_round import Streamed
+from ..solvers.streamed import Streamed
 from ..threads import share
 from .gram import Gram
 from .tiles import Basis, in_strips

@@ -7,6 +7,7 @@ a model is: |w|^2 / 2 plus the penalty for its slack. At the best intercept, tha
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Optional
@@ -22,11 +23,12 @@ from ...qp.solve import Scale, Solution
 from ..certificate import PrimalPoint, full_judge, snapped
 from ..kernels.gram import SparseFactor
 from ..matrices import FastFactor, FastMatrix, fast
-from ..matrices.repeated import repeatable
+from ..matrices.derived import repeatable
 from ..rows.sparse import minus_row
 
 THINNEST = 1e-11  # Of the gradient's natural size: a margin that counts as none.
 LARGE_C = 1e4  # Times 1 / that size. Then a C-SVC's nu is within about a hundredth of its limit.
+LARGEST_CHANGE = 1e-12  # Of the sum of |alpha|. More would not be a matter of last bits.
 # The estimator's solver, with its options and any warm start already in it.
 Solve = Callable[[Problem, Optional[Scale]], Solution]
 
@@ -175,3 +177,39 @@ def primal_objective(point: Point) -> tuple[float, np.ndarray]:
         reduced = grad + b[k]
         objective += b[k] * total - reduced @ np.where(reduced > 0, lower, upper)
     return float(objective), b
+
+
+def refine(machine: Machine, weight: np.ndarray, Z: np.ndarray) -> None:
+    """Mend the last bits of alpha, for a model that predicts with w on rows far from the origin.
+
+    A user may compute sum(alpha K(x, row)) + b, where huge kernel values magnify any difference
+    between w and sum(alpha phi(x)). One step of iterative refinement leaves only alpha's rounding.
+    Z has the centred features of the rows whose alpha is not 0, in extended precision.
+    """
+    make_sum_zero(machine, weight)
+    alpha = machine.alpha
+    support = np.flatnonzero(alpha)
+    largest_change = LARGEST_CHANGE * np.abs(alpha).sum()
+    free = room(machine, weight)[support] > 2 * largest_change
+    if free.sum() > 1:
+        residual = (machine.w - alpha[support] @ Z).astype(float)
+        A = Z[free].astype(float)
+        A -= A.mean(axis=0)  # So that the change sums to 0.
+        change = np.linalg.lstsq(A.T, residual, rcond=1e-5)[0]  # Only large columns need it.
+        if np.abs(change).max() <= largest_change:
+            alpha[support[free]] += change
+            make_sum_zero(machine, weight)
+
+
+def make_sum_zero(machine: Machine, weight: np.ndarray) -> None:
+    alpha = machine.alpha
+    excess = math.fsum(alpha[alpha != 0].tolist())
+    free = np.flatnonzero(room(machine, weight) > 1000 * abs(excess))
+    if free.size:  # The smallest has the finest last bit.
+        alpha[free[np.abs(alpha[free]).argmin()]] -= excess
+
+
+def room(machine: Machine, weight: np.ndarray) -> np.ndarray:
+    """How far each multiplier is from 0 and from its bound."""
+    size = np.abs(machine.alpha)
+    return np.minimum(size, machine.C * weight - size)

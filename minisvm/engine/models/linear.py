@@ -25,7 +25,7 @@ from ...qp.matrices import EPS
 from ...qp.problem import Point, Problem
 from ...qp.solve import Scale
 from ..matrices import FastFactor
-from ..matrices.ridged import Ridged
+from ..matrices.derived import Ridged
 from .classic import Solve, no_worse_than_constant
 
 

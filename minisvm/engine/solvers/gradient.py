@@ -17,8 +17,8 @@ from ...qp.problem import Point, Problem, Steps
 from ..arrays import cut
 from ..certificate import snapped
 from ..matrices import FastMatrix
+from ..matrices.derived import without_ridge
 from ..matrices.packed import Packed, Stacked
-from ..matrices.ridged import without_ridge
 from ..threads import share
 from .descent import Descent, Siblings, is_idle
 

@@ -28,8 +28,8 @@ from ...qp.rays import is_ray
 from ..certificate import PrimalPoint, primal_point_at, snapped
 from ..kernels.gram import SparseFactor
 from ..matrices import FastFactor
+from ..matrices.derived import Ridged, factor_and_ridge, plus_ridge, primal_point, without_ridge
 from ..matrices.packed import Packed
-from ..matrices.ridged import Ridged, factor_and_ridge, plus_ridge, primal_point, without_ridge
 from .newton_step import EVERY, Hessian, SparseHessian, line_search, rows_in_play, sampled_problem
 
 MOST_STEPS = 60  # Newton steps in a round.
@@ -130,8 +130,7 @@ def proximal_round(
     x, before = unclipped.clip(qp.lower, qp.upper), point.x
     while (steps := steps + 1) < MOST_STEPS:
         residual = residual - np.append(K.combine(x - before), qp.sums(x - before))
-        # An inexact step is dear, and needless once the residual can move no gradient by tol.
-        if isinstance(K, Packed) and steps > 1 and np.ptp(K.times_sparse(residual[:d])) < tol:
+        if hessian.is_enough(x == unclipped, residual, tol):
             break
         step, change = hessian.step(x == unclipped, residual)
         slope = float(residual @ step)

@@ -14,8 +14,8 @@ import numpy as np
 
 from ...qp.problem import Point, Problem
 from ..matrices import FastFactor
+from ..matrices.derived import Ridged, factor_and_ridge
 from ..matrices.packed import Packed
-from ..matrices.ridged import Ridged, factor_and_ridge
 from ..rows.sparse import squared_lengths
 from ..threads import by_strips
 
@@ -58,6 +58,10 @@ class Hessian:
         step = -np.linalg.solve(self.at(free), residual)
         return step, self.K.times(step[: self.K.width])
 
+    def is_enough(self, free: np.ndarray, residual: np.ndarray, tol: float) -> bool:
+        """Exact steps are worth taking to the end of a round."""
+        return False
+
     def scatter_of(self, mask: np.ndarray) -> np.ndarray:
         rows, d = np.flatnonzero(mask), self.K.width
         return by_strips(lambda strip: self.product(rows[strip]), sum, len(rows), d * (d // 8 + 4))
@@ -93,9 +97,19 @@ class SparseHessian:
         light = K.diagonal - squared_lengths(K.heavy)
         self.row_size = float(np.median(light[:: len(light) // 100 + 1]))
         self.A = np.vstack([K.heavy.T, *members])
+        self.has_stepped = False
+
+    def is_enough(self, free: np.ndarray, residual: np.ndarray, tol: float) -> bool:
+        """Whether the residual can move no gradient by tol, so that more steps would be wasted.
+
+        That of the heavy columns is 0 if the last step saw the same free rows.
+        """
+        is_settled = not self.K.heavy.size or np.array_equal(free, self.exact.free)
+        return self.has_stepped and is_settled and np.ptp(self.K.times_sparse(residual)) < tol
 
     def step(self, free: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         m, d = self.K.heavy.shape[1], self.K.width
+        self.has_stepped = True
         S, A, sigma = self.K.single, self.A, self.sigma * free
         if free.mean() < WORTH_A_COPY:
             rows = np.flatnonzero(free)
