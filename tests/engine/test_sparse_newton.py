@@ -65,7 +65,10 @@ def test_unscaled_numbers_beside_words_need_no_row_of_the_kernel(model, numbers,
     model = model.clone().fit(as_sparse(X), target if model.task == "regressor" else target > 0)
     assert model.certificates_[0].optimal
     if model.task == "outlier_detector":
-        assert 0.45 <= np.mean(model.predict(as_sparse(X)) < 0) <= 0.5
+        alpha = np.bincount(model.support_, model.dual_coef_[0], len(X))
+        f = model.decision_function(as_sparse(X))
+        assert alpha.sum() == pytest.approx(300) and f[alpha < 1].min() >= 0
+        assert f[alpha > 0].max() <= model.tol
     else:
         assert_allclose(output(model, as_sparse(X)), X @ model.coef_.ravel() + model.intercept_)
 
