@@ -88,6 +88,7 @@ def weighted_sum(
 
 def values(kernel: KernelFunction, A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """K(A, B), from a kernel that may be anyone's."""
+    require(callable(kernel), "kernel", "a function of two matrices", kernel)
     K = as_floats("the kernel matrix", kernel(A, B))
     if K.shape != (len(A), len(B)):
         raise ValueError(f"kernel must return a matrix of shape {len(A), len(B)}, got {K.shape}")
@@ -99,7 +100,8 @@ def values(kernel: KernelFunction, A: np.ndarray, B: np.ndarray) -> np.ndarray:
 def convexity_in_theory(kernel: KernelFunction) -> str:
     """What is known of one of the functions above, or a `partial` of it, whatever the rows."""
     function, constants = getattr(kernel, "func", kernel), getattr(kernel, "keywords", {})
-    is_inner_product = function in (linear, rbf, polynomial) and constants.get("coef0", 0) >= 0
+    coef0 = constants.get("coef0", 0)
+    is_inner_product = function in (linear, rbf, polynomial) and is_number(coef0, 0)
     return "known" if is_inner_product else "untested"
 
 

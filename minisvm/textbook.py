@@ -180,12 +180,12 @@ def one_against_one(train: Callable[..., Any], X: Any, labels: Any) -> Callable[
 
 def rows_and_matrix(X: Any, kernel: KernelFunction) -> tuple[np.ndarray, Matrix]:
     X = checked_rows("X", X)
-    require(callable(kernel), "kernel", "a function of two matrices", kernel)
     return X, RowCache(KernelMatrix(kernel, X, convexity_in_theory(kernel)), CACHE)
 
 
 def function(kernel: KernelFunction, X: np.ndarray, machine: Machine, tol: float) -> Function:
     """Keep the support vectors, and warn if the machine is not proved to be the best."""
+    require(tol is not None, "tol", "a positive number", tol)
     certificate = machine.certificate.as_delivered(tol)
     if not certificate.converged:
         warnings.warn(shortfall(certificate), ConvergenceWarning, stacklevel=3)

@@ -50,7 +50,8 @@ def solve_qp(
     near rounding error by default. Any ending but "optimal" or "stationary" warns, and is named
     in `result.certificate.status`.
     """
-    require(callable(solver) or solver in SOLVERS, "solver", f"one of {list(SOLVERS)}", solver)
+    names = list(SOLVERS)
+    require(callable(solver) or solver in names, "solver", f"one of {names}", solver)
     program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
     return solve_program(program, BoxMethod(solver, max_iter), x0, tol)
 

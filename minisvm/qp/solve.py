@@ -43,7 +43,7 @@ def solve(
     max_iter: int = MOST_STEPS,
 ) -> Solution:
     """Solve a feasible problem. The x returned is feasible whatever the status."""
-    require(callable(solver) or solver in SOLVERS, "solver", f"in {list(SOLVERS)}", solver)
+    require(callable(solver) or solver in list(SOLVERS), "solver", f"in {list(SOLVERS)}", solver)
     require(tol is None or (is_number(tol) and tol > 0), "tol", "a positive number", tol)
     point = qp.point_at(qp.make_feasible(np.zeros(len(qp.p)) if x0 is None else x0))
     certificate = judge(point, tolerance(point, tol, scale))
