@@ -31,6 +31,7 @@ MOST_VARIABLES = 5000  # With inequalities, or rows that overlap. Each step is c
 MOST_ROUNDS = 100
 IDLE_ROUNDS = 8  # So many without halving the residuals end the search for the last digits.
 EXACT = 1e-10  # Residuals of an optimum that need no more digits.
+NEARLY_ZERO = 1e-9  # Of the largest that x or y has been.
 PACE = 30  # By which epsilon shrinks each round, and rho grows if the residual falls less.
 MOST_RHO = 1e7
 ACCURACY = 3e-3  # Of its KKT violation: what a round's box QP may leave. The next round goes on.
@@ -102,11 +103,13 @@ def rounds(
         r = program.B @ x - program.c + program.B @ d  # Kept apart from x, d keeps its digits.
         before, y = y, np.maximum(y + rho * r, program.least_y)
         x = moved(x, d, program.lower, program.upper)
-        # An answer of 0 has no size to measure its error by, so it must be met exactly.
-        largest_x, largest_y = max(largest_x, np.abs(x).max()), max(largest_y, np.abs(y).max())
-        x = x if np.abs(x).max() > EPS * largest_x else (0 * x).clip(program.lower, program.upper)
-        y = y if np.abs(y).max() > EPS * largest_y else 0 * y
         yield x, y
+        # An answer of 0 has no size to measure its error by, so offer it exactly as well.
+        largest_x, largest_y = max(largest_x, np.abs(x).max()), max(largest_y, np.abs(y).max())
+        keeps_x = np.abs(x).max() >= NEARLY_ZERO * largest_x
+        keeps_y = np.abs(y).max() >= NEARLY_ZERO * largest_y
+        if not (keeps_x and keeps_y):
+            yield (keeps_x * x).clip(program.lower, program.upper), keeps_y * y
         residual = np.abs(y - before).max() / rho
         if (
             residual < 4 * EPS * np.abs(x).max()
