@@ -62,7 +62,8 @@ def solve_general(program: Program, method: BoxMethod, x: np.ndarray, tol: float
         enough = tol or min(EXACT, answer.certificate.tol)
         if (is_done and residual <= enough) or idle == IDLE_ROUNDS or is_spent:
             break
-        if not was_done and proves_infeasible(scaled, y - last_y):
+        breaks_a_row = answer.certificate.status == Status.INFEASIBLE
+        if not was_done and breaks_a_row and proves_infeasible(scaled, y - last_y):
             return answer.ending(Status.INFEASIBLE)
         if not was_done and proves_unbounded(scaled, x - last_x):  # If any point is feasible.
             flat = program._replace(Q=0 * program.Q, p=0 * program.p)
