@@ -77,9 +77,24 @@ def solve_general(program: Program, method: BoxMethod, x: np.ndarray, tol: float
 def certify_general(
     program: Program, method: BoxMethod, x: np.ndarray, tol: float | None
 ) -> Answer:
-    """The multipliers of one optimum suit every other, so find one."""
-    y = solve_general(program, method, x, None).y
-    return answer_at(program, examined_box(program, method), method, tol, x, y)
+    """The multipliers of one optimum suit every other, so find one, and refit them to x."""
+    judged = partial(answer_at, program, examined_box(program, method), method, tol, x)
+    answer = judged(solve_general(program, method, x, None).y)
+    if answer.certificate.status != Status.NOT_OPTIMAL:
+        return answer
+    refitted = judged(fitted_multipliers(program, answer))
+    return refitted if refitted.certificate.converged else answer
+
+
+def fitted_multipliers(program: Program, answer: Answer) -> np.ndarray:
+    """The y near the answer's that leaves the least gradient where no bound takes it up."""
+    (Q, p, _, _, B, _, is_inequality), x_unit, y_unit = equilibrated(program)
+    x, y = answer.x / x_unit, answer.y / y_unit
+    active = ~is_inequality | (y > 0)
+    free = answer.on_bounds == 0
+    grad = Q @ x + p + y @ B
+    y[active] -= np.linalg.lstsq(B[active].T[free], grad[free], rcond=None)[0]
+    return np.maximum(y * y_unit, program.least_y)
 
 
 def examined_box(program: Program, method: BoxMethod) -> Problem:
