@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
 from minisvm.kernels import linear, polynomial, rbf
+
+from .qp.strategies import fewer_examples
 
 TOL = 1e-6
 KERNELS = [linear, partial(rbf, gamma=0.5), partial(polynomial, degree=2, gamma=0.05, coef0=1)]
@@ -94,7 +96,6 @@ def twin_svm(textbook, X, y, _, kernel, C, solver):
 
 
 every_model = pytest.mark.parametrize("model", [svc, nu_svc, svr, nu_svr, one_class, twin_svm])
-fewer_examples = settings(max_examples=settings().max_examples // 4)  # Each trains a model.
 
 
 @every_model

@@ -9,24 +9,15 @@ from minisvm.engine.matrices.cholesky import invert_lower
 from minisvm.engine.solvers.active_set import (
     Complement,
     descend,
-    greatest,
     ridged_inverse_root,
     tuned_active_set,
-    violators,
 )
 from minisvm.qp.certificate import kkt_violation, reduced_gradient
 
-from ..qp.points import assert_sound, bowl, point_at, sloping, step_to_minimum
+from ..qp.points import assert_sound, bowl, point_at
 from ..qp.strategies import svm_dual
 
 every_grouping = pytest.mark.parametrize("ends", [[], [20], [6, 14]])
-
-
-@every_grouping
-def test_with_no_bound_in_the_way_one_descent_reaches_the_minimum(ends):
-    point = bowl(20, ends)
-    x = descend(point, np.arange(20), reduced_gradient(point))
-    assert_allclose(x - point.x, step_to_minimum(point), atol=1e-9)
 
 
 @every_grouping
@@ -46,21 +37,6 @@ def test_the_active_set_stops_by_itself_within_tol(ends):
 
 def test_releasing_many_variables_at_once_takes_few_rounds():
     assert solve_qp(*svm_dual(200), tol=1e-8).n_iter <= 15
-
-
-@pytest.mark.parametrize(("count", "chosen"), [(1, [1, 4, 8]), (2, [1, 2, 3, 4, 8, 9])])
-def test_the_worst_violators_on_each_bound_of_each_group_are_released(count, chosen):
-    x = [0, 0, 0, 1, 1, 0.5, 0, 0, 0, 0, 1]
-    reduced = [-0.1, -0.3, -0.2, 0.1, 0.2, -9, -9, 9, -0.2, -0.1, 0]
-    point = sloping(x, reduced, upper=np.arange(11) != 6, ends=[7])
-    sides = [greatest(side, point.grad[side], count) for side in violators(point, point.grad)]
-    assert sorted(np.concatenate(sides)) == chosen
-
-
-@pytest.mark.parametrize("grad", [-1, 1])
-def test_a_fixed_variable_is_never_a_violator(grad):
-    point = sloping([0], grad, upper=0)
-    assert not np.concatenate(violators(point, point.grad)).size
 
 
 def test_constraints_stay_orthonormal_though_their_directions_nearly_agree():

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from minisvm.engine.batch.problems import Batch, judge_batch
@@ -16,14 +18,16 @@ from minisvm.engine.solve import tuned_solve
 from minisvm.qp.certificate import group_multipliers, judge
 from minisvm.qp.problem import Problem
 
+from ..qp.strategies import fewer_examples, seeds
+
 KERNELS = {"rbf": Kernel("rbf", 0.3), "poly": Kernel("poly", 0.2, 2, 1), "linear": Kernel("linear")}
 every_matrix = pytest.mark.parametrize("kind", [*KERNELS, "table"])
 one_or_two_groups = pytest.mark.parametrize("groups", [1, 2])
 
 
-def problems(kind, groups, count=12, n=30):
+def problems(kind, groups, count=12, n=30, seed=0):
     """Duals of a C-SVC or a nu-SVC on random rows of one matrix, with uneven bounds and padding."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     X = rng.normal(size=(4 * n, 4)) + np.repeat([1, -1], 2 * n)[:, None] * 0.6
     K = gram(KERNELS.get(kind, KERNELS["rbf"]), X)
     K = FastDense(K.dense(), "known") if kind == "table" else K
@@ -68,15 +72,16 @@ def test_each_problem_reaches_the_optimum_that_the_active_set_finds(kind, groups
 
 
 @every_matrix
-@one_or_two_groups
-@pytest.mark.parametrize("tol", [1e-6, 0.3, None])
-def test_the_certificate_is_the_references_at_any_point(kind, groups, tol):
-    K, batch = problems(kind, groups)
+@fewer_examples
+@given(st.sampled_from([1, 2]), st.sampled_from([1e-6, 0.3, None]), seeds)
+def test_the_certificate_is_the_references_at_any_point(kind, groups, tol, seed):
+    K, batch = problems(kind, groups, count=4, seed=seed)
     solved(K, batch, tol) if tol else batch.make_feasible()
     for k, ours in enumerate(verdicts(K, batch, 1e9)):
         point = primal_point_at(alone(K, batch, k), batch.x[k])
         plain = full_judge(point, 1e9)
         assert_allclose(ours[1:5], plain[1:5], rtol=1e-9, atol=1e-10)
+        assert_allclose(ours[1:5], judge(point, 1e9)[1:5], rtol=1e-9, atol=1e-10)
         assert ours.rounding_error >= 0.8 * plain.rounding_error  # Each is a rounded difference.
         assert_allclose(batch.multipliers()[k], group_multipliers(point), atol=1e-10)
 

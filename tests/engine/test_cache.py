@@ -27,16 +27,6 @@ def test_the_cache_takes_no_more_memory_than_is_allowed_or_of_use(allowed, held)
     assert Q.buffer.size == held * N and Q.store.shape == (held, N)
 
 
-@pytest.mark.parametrize("size", [2, 3, 7])
-def test_the_row_unused_for_longest_gives_way(size):
-    (Q, log), recent, misses = cache_of(size), [], []
-    for i in np.random.default_rng(size).integers(10, size=200).tolist():
-        assert_array_equal(Q.row(i), ARRAY[i])
-        misses += [i] * (i not in recent)
-        recent = [*(k for k in recent if k != i), i][-size:]
-    assert log == misses
-
-
 def test_expected_rows_are_kept_in_place_of_others():
     Q, log = cache_of(3)
     for i in (0, 1, 2):

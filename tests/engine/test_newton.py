@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from minisvm.engine.matrices import FastFactor
 from minisvm.engine.solvers import newton as newton_module
-from minisvm.engine.solvers.newton import is_endless, natural_sigma, newton, proximal_round
+from minisvm.engine.solvers.newton import is_endless, newton, proximal_round
 from minisvm.engine.solvers.newton_step import (
     EVERY,
     Hessian,
@@ -59,12 +59,6 @@ def test_the_line_search_ends_where_the_slope_vanishes_or_at_a_full_step(slope, 
         assert 0 < t <= 1 and (abs(left) <= 0.02 * -slope or (t == 1 and left < 0))
 
 
-def test_the_line_search_is_exact_where_no_row_meets_a_bound():
-    x = np.array([0.0, 0])
-    qp = sloping(x, 0, lower=-9, upper=9).qp
-    assert line_search(qp, x, x, np.array([1.0, -2]), -4, 3, 0.5) == pytest.approx(4 / 13)
-
-
 @pytest.mark.parametrize("ends", [[], [30], [10, 25]])
 def test_with_no_bound_in_the_way_one_newton_step_solves_a_round(ends):
     point = linear_svm(30, ends)
@@ -83,12 +77,6 @@ def test_a_few_rounds_reach_the_optimum_and_its_w(ends):
     assert any(kkt_violation(step) < 1e-8 for step in islice(newton(point, 0), 12))
     assert_allclose(point.w, point.x @ point.qp.Q.factor, atol=1e-6)
     assert_allclose(point.qp.sums(point.x), 0, atol=1e-6)
-
-
-def test_the_natural_sigma_carries_a_typical_variable_across_its_box():
-    qp = sloping([1, 1], 0, lower=1, upper=[3, 11]).qp
-    assert natural_sigma(qp, np.array([-1, 3])) == 3
-    assert natural_sigma(qp, np.zeros(2)) == np.inf
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from minisvm import SVC, NuSVC
 from minisvm.engine.rows.sparse import SparseRows
 from minisvm.kernels import rbf
 
+from ..kernels.plain import plain_kernel
 from .common import blobs, weights
 from .extended import assert_optimal_if_it_says_so
 
@@ -144,3 +145,34 @@ def test_a_subclass_with_its_own_pairs_keeps_them():
 
     X, y = classes([10] * 6)
     assert_same_model(Softer(**EXACT).fit(X, y), SVC(C=0.1, **EXACT).fit(X, y), X)
+
+
+@pytest.mark.parametrize(
+    ("model", "offset"),
+    [
+        (SVC(kernel="poly"), 1000),
+        (SVC(kernel="linear"), 1e7),
+        (NuSVC(kernel="poly", degree=2), 1000),
+    ],
+)
+def test_far_from_the_origin_alpha_is_as_refined_as_it_is_alone(model, offset):
+    def error_of_the_sum(model):
+        """The first pair's f, from its support vectors in extended precision, against its w."""
+        rows, ends = model.support_vectors_.astype(np.longdouble), model.n_support_.cumsum()
+        params = model.gamma_, model.degree, model.coef0
+        K = plain_kernel(model.kernel, X.astype(np.longdouble), rows[: ends[1]], *params)
+        f = K @ model.dual_coef_[0, : ends[1]] + model.intercept_[0]
+        return np.abs(f - model.decision_function(X)[:, 0]).max()
+
+    X, y = blobs(k=8, n=180)
+    X, model = X + offset, model.clone(decision_function_shape="ovo")
+    together, alone = model.fit(X, y), in_turn(model, X, y)
+    assert error_of_the_sum(together) <= 10 * error_of_the_sum(alone)
+
+
+@pytest.mark.parametrize("model", [SVC(C=1e-3, **EXACT), NuSVC(nu=0.8, gamma=0.01, **EXACT)])
+def test_where_no_multiplier_is_free_the_intercept_is_the_middle_as_it_is_alone(model):
+    X, y = classes([10] * 8)
+    assert_allclose(
+        fit_together(model, X, y).intercept_, in_turn(model, X, y).intercept_, atol=1e-5
+    )

@@ -1,4 +1,4 @@
-"""A model with max_basis is the optimum among those on its rows, as the core's solvers find it."""
+"""A model with max_basis is the optimum among those on its rows, as the other solvers find it."""
 
 from itertools import combinations
 
@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import SVC, SVR, NuSVC, OneClassSVM, kernels
-from minisvm.engine.rows.sparse import SparseRows
+from minisvm.engine.rows.sparse import SparseRows, take_columns
 from minisvm.qp import ConvergenceWarning
 
 from ..memory import peak_megabytes
@@ -22,9 +22,9 @@ def values(model, A, B):
     return kernels.rbf(A, B, model.gamma_)
 
 
-def features(model, X):
+def features(model, X, B=None):
     """Coordinates in the span of the model's rows, by eigenvectors."""
-    B = model.support_vectors_
+    B = model.support_vectors_ if B is None else B
     squares, axes = np.linalg.eigh(values(model, B, B))
     return values(model, X, B) @ axes / np.sqrt(squares)
 
@@ -163,7 +163,9 @@ def test_sparse_rows_give_the_optimum_on_their_basis(n):
     y = (columns % 2).sum(axis=1) > 2
     model = SVC(max_basis=12, tol=1e-6).fit(X, y)
     assert isinstance(model.support_vectors_, SparseRows)
-    Z = features(model, X)
+    used = X.columns_in_use()
+    A, B = (take_columns(rows, used).toarray() for rows in (X, model.support_vectors_))
+    Z = features(model, A, B)
     assert_same(model, on_features(model).fit(Z, y), X, Z, atol=1e-4)
 
 

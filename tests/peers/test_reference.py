@@ -22,7 +22,9 @@ from minisvm import (
     solve_qp,
 )
 
+from ..qp.general import General, residuals
 from ..qp.kkt import QP, SOLVERS, assert_solved, is_optimal
+from ..qp.ways import both_ways
 
 MODELS = [SVC, NuSVC, OneClassSVM, SVR, NuSVR]
 KERNELS = ["linear", "poly", "rbf", "sigmoid"]
@@ -132,3 +134,26 @@ def test_a_linear_model_is_certified_on_real_data_with_an_id_column(Model, data)
     assert all(certificate.optimal for certificate in model.certificates_)
     without_id = Model(kernel="linear").fit(X[:, 1:], y).score(X[:, 1:], y)
     assert model.score(X, y) == approx(without_id, abs=0.01)
+
+
+@both_ways
+@recorded("qp", "file", lambda entry: entry["equalities"] > 1 and entry["n"] <= 320)
+def test_a_standard_qp_with_rows_that_overlap_reaches_its_recorded_optimum(api, entry, data):
+    with np.load(data / entry["file"]) as arrays:
+        qp, constant = QP(*(arrays[key] for key in ("P", "q", "lb", "ub", "A", "b"))), arrays["r"]
+    certificate = api.solve_qp(*qp).certificate
+    assert certificate.optimal
+    assert certificate.objective + constant == approx(entry["objective"], 5e-8, 1e-9)
+
+
+@both_ways
+@pytest.mark.parametrize(
+    "name", ["HS21", "HS76", "S268", "DUALC2", "PRIMALC1", "QADLITTL", "QRECIPE", "QSHARE2B"]
+)
+def test_a_standard_qp_with_inequalities_is_solved_to_nine_decimals(api, name, data):
+    with np.load(data / "qp-general" / f"{name}.npz") as arrays:
+        qp = General(*(arrays[key] for key in ("P", "q", "lb", "ub", "A", "b", "G", "h")))
+    result = api.solve_qp(**qp._asdict())
+    primal, dual, gap = residuals(qp, result)
+    assert result.certificate.optimal and max(primal, *np.abs(dual), abs(gap)) < 1e-9
+    assert api.certify(**qp._asdict(), x=result.x).optimal

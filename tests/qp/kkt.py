@@ -1,5 +1,6 @@
 """The tests' own judge of an answer: plain, slow, and sharing no code with the package."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -72,3 +73,13 @@ def assert_solved(qp, result, rtol=1e-10):
     assert abs(gap(qp, x, result.multipliers)) <= tol * length
     assert abs(result.certificate.duality_gap) <= tol * length
     assert abs(result.certificate.objective - objective(qp, x)) <= tol * length
+
+
+def exactly(Z, x):
+    """Z @ x in rational arithmetic."""
+    x = [Fraction(value) for value in x]
+    return [sum(Fraction(a) * b for a, b in zip(row, x)) for row in Z]
+
+
+def errors(computed, exact):
+    return np.array([float(abs(Fraction(a) - b)) for a, b in zip(computed, exact)])

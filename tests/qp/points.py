@@ -35,16 +35,6 @@ def svm_start(n, **options):
     return point_at(np.zeros(n), *svm_dual(n, **options)[:4], ends=[n])
 
 
-def step_to_minimum(point):
-    """With no bounds, the KKT conditions are one linear system."""
-    n, groups = len(point.x), point.qp.groups
-    A = np.array([np.eye(n)[group].sum(axis=0) for group in groups]).reshape(-1, n)
-    system = np.block(
-        [[point.qp.Q.block(np.arange(len(point.x))), A.T], [A, np.zeros((len(A), len(A)))]]
-    )
-    return np.linalg.solve(system, np.append(-point.grad, np.zeros(len(A))))[:n]
-
-
 def assert_sound(point):
     """What every step must leave: a feasible x, and its gradient."""
     qp, x = point.qp, point.x

@@ -7,6 +7,7 @@ KKT conditions then say what p must be:  p = on_bounds - A' multipliers - Qx.
 from typing import NamedTuple
 
 import numpy as np
+from hypothesis import settings
 from hypothesis import strategies as st
 
 from .kkt import QP
@@ -75,3 +76,7 @@ def svm_dual(n, C=1.0, gamma=0.5):
     X = rng.normal(size=(n, 3)) + 0.6 * y[:, None]
     K = np.exp(-gamma * sum(np.subtract.outer(column, column) ** 2 for column in X.T))
     return QP(K, -y, np.minimum(C * y, 0), np.maximum(C * y, 0), np.ones((1, n)), np.zeros(1))
+
+
+# For a property that trains a model or runs many solves for each example.
+fewer_examples = settings(max_examples=settings().max_examples // 4)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from minisvm import certify, solve_qp
+from .ways import both_ways
 
 GOOD = {"Q": np.eye(2), "p": [1, 1], "lower": 0, "upper": 1}
 BAD_PROBLEMS = [
@@ -26,11 +26,17 @@ BAD_PROBLEMS = [
     ({"A_eq": [1, 1], "b_eq": np.nan}, "b_eq must not hold nan"),
     ({"A_ub": [1, 1]}, "A_ub and b_ub must be given together"),
     ({"A_ub": [1, 1], "b_ub": -np.inf}, "b_ub must not hold -inf"),
+    ({"A_ub": [1, 1, 1], "b_ub": 1}, "A_ub must have shape"),
+    ({"A_ub": [1, np.inf], "b_ub": 1}, "A_ub must not hold inf"),
+    ({"A_ub": [1, 1], "b_ub": np.nan}, "b_ub must not hold nan"),
+    ({"A_eq": [1, 1], "b_eq": np.inf}, "b_eq must not hold inf"),
+    ({"p": np.ma.array([1, 1], mask=[0, 1])}, "p must have no missing values"),
     ({"tol": 0}, "tol must be .* got 0"),
     ({"tol": np.inf}, "tol must be .* got inf"),
 ]
 BAD_OPTIONS = [
     ({"solver": "simplex"}, "solver must be .* got 'simplex'"),
+    ({"solver": ["smo"]}, "solver must be"),
     ({"max_iter": -1}, "max_iter must be .* got -1"),
     ({"max_iter": 2.5}, "max_iter must be .* got 2.5"),
     ({"x0": [0]}, "x0 must have shape"),
@@ -40,15 +46,22 @@ BAD_OPTIONS = [
 
 @pytest.mark.filterwarnings("ignore:Creating an ndarray from ragged")  # NumPy before 1.24.
 @pytest.mark.parametrize(("change", "message"), BAD_PROBLEMS + BAD_OPTIONS)
-def test_solve_qp_names_the_fault(change, message):
+@both_ways
+def test_solve_qp_names_the_fault(api, change, message):
     with pytest.raises(ValueError, match=message):
-        solve_qp(**{**GOOD, **change})
+        api.solve_qp(**{**GOOD, **change})
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [*BAD_PROBLEMS[:3], ({"x": [0]}, "x must have shape"), ({"x": [0, np.nan]}, "x must not hold")],
+    [
+        *BAD_PROBLEMS[:3],
+        *BAD_PROBLEMS[-2:],
+        ({"x": [0]}, "x must have shape"),
+        ({"x": [0, np.nan]}, "x must not hold"),
+    ],
 )
-def test_certify_names_the_fault(change, message):
+@both_ways
+def test_certify_names_the_fault(api, change, message):
     with pytest.raises(ValueError, match=message):
-        certify(**{**GOOD, "x": [0, 0], **change})
+        api.certify(**{**GOOD, "x": [0, 0], **change})

@@ -5,34 +5,33 @@ import pytest
 from hypothesis import given
 from pytest import approx
 
-from minisvm import certify, solve_qp
-from minisvm.engine.certificate import full_judge
-from minisvm.engine.kernels.given import given_matrix
-from minisvm.engine.matrices import FastDense
-from minisvm.qp.problem import Problem
+import minisvm
 
 from .kkt import gap, gradient_size, objective, violation
 from .strategies import plant, planted
+from .ways import both_ways, every_solver
 
 
-def judge(qp, x, tol=None):
-    return certify(*qp[:4], x, qp.A, qp.b, tol)
+def judge(api, qp, x, tol=None):
+    return api.certify(*qp[:4], x, qp.A, qp.b, tol)
 
 
 def another_feasible_point(qp):
-    return solve_qp(np.eye(len(qp.p)), np.cos(np.arange(len(qp.p))), *qp[2:]).x
+    return minisvm.solve_qp(np.eye(len(qp.p)), np.cos(np.arange(len(qp.p))), *qp[2:]).x
 
 
+@both_ways
 @given(planted())
-def test_the_planted_optimum_is_certified(case):
-    certificate = judge(case.qp, case.x)
+def test_the_planted_optimum_is_certified(api, case):
+    certificate = judge(api, case.qp, case.x)
     assert certificate.optimal and certificate.converged
 
 
+@both_ways
 @given(planted())
-def test_the_figures_at_any_feasible_point_match_the_checker(case):
+def test_the_figures_at_any_feasible_point_match_the_checker(api, case):
     qp, x = case.qp, another_feasible_point(case.qp)
-    certificate, noise = judge(qp, x), 1e-12 * gradient_size(qp, x)
+    certificate, noise = judge(api, qp, x), 1e-12 * gradient_size(qp, x)
     assert certificate.objective == approx(objective(qp, x), abs=noise)
     assert certificate.kkt_violation == approx(violation(qp, x), abs=noise)
     if violation(qp, x) > 100 * noise:
@@ -43,22 +42,24 @@ def test_the_figures_at_any_feasible_point_match_the_checker(case):
 
 @pytest.mark.parametrize("traits", [[], ["singular", "fixed"]])
 @pytest.mark.parametrize("groups", [0, 1, 3])
-def test_the_gap_is_the_distance_to_the_dual(groups, traits):
+@both_ways
+def test_the_gap_is_the_distance_to_the_dual(api, groups, traits):
     qp = plant(5, 30, groups, traits).qp
     with pytest.warns(match="max_iter"):
-        result = solve_qp(*qp, "smo", max_iter=3)
+        result = api.solve_qp(*qp, "smo", max_iter=3)
     expected = gap(qp, result.x, result.multipliers)
     assert expected > 0.1
     assert result.certificate.duality_gap == approx(expected)
-    assert judge(qp, result.x).duality_gap == approx(expected)
+    assert judge(api, qp, result.x).duality_gap == approx(expected)
 
 
 @pytest.mark.parametrize("units", [1e-12, 1, 1e12])
 @pytest.mark.parametrize("groups", [0, 2])
-def test_an_error_in_the_ninth_digit_is_noticed_in_any_units(groups, units):
+@both_ways
+def test_an_error_in_the_ninth_digit_is_noticed_in_any_units(api, groups, units):
     qp, x, *_ = plant(1, 30, groups)
     wrong = qp._replace(Q=units * qp.Q, p=units * (qp.p + 1e-9 * np.cos(np.arange(30))))
-    assert judge(wrong, x).status == "not optimal"
+    assert judge(api, wrong, x).status == "not optimal"
 
 
 @pytest.mark.parametrize(("tol", "optimal"), [(0.25, True), (0.2499, False)])
@@ -66,83 +67,108 @@ def test_an_error_in_the_ninth_digit_is_noticed_in_any_units(groups, units):
     ("p", "A"),
     [([0.25, 0], []), ([0, -0.25], []), ([7, 7.25], [1, 1]), ([14, -29], [2, -4])],
 )
-def test_tol_is_the_exact_limit_of_the_violation(p, A, tol, optimal):
+@both_ways
+def test_tol_is_the_exact_limit_of_the_violation(api, p, A, tol, optimal):
     rows = np.reshape(A, (-1, 2))
-    certificate = certify(np.zeros((2, 2)), p, -1, 1, [0, 0], rows, np.zeros(len(rows)), tol)
+    certificate = api.certify(np.zeros((2, 2)), p, -1, 1, [0, 0], rows, np.zeros(len(rows)), tol)
     assert (certificate.kkt_violation, certificate.optimal) == (0.25, optimal)
 
 
 @pytest.mark.parametrize("tol", [None, 0.1])
 @pytest.mark.parametrize("x", [[-1e-5, 1 + 1e-5], [0, 1 + 1e-5], [0, 1 - 1e-5], [2.5, -1.5]])
-def test_a_point_off_the_constraints_is_infeasible_whatever_the_tol(x, tol):
-    certificate = certify(np.zeros((2, 2)), [0, 0], [0, -9], 2, x, [1, 1], 1, tol)
+@both_ways
+def test_a_point_off_the_constraints_is_infeasible_whatever_the_tol(api, x, tol):
+    certificate = api.certify(np.zeros((2, 2)), [0, 0], [0, -9], 2, x, [1, 1], 1, tol)
     assert certificate.status == "infeasible" and not certificate.converged
 
 
 @pytest.mark.parametrize("hair", [-1e-10, 1e-10])
-def test_an_answer_a_hair_from_its_constraints_passes_at_a_looser_tol(hair):
+@both_ways
+def test_an_answer_a_hair_from_its_constraints_passes_at_a_looser_tol(api, hair):
     qp, x, *_ = plant(1, 12, groups=2)
-    assert judge(qp, x + hair, tol=1e-8).optimal
-    assert not judge(qp, x + hair).optimal
+    assert judge(api, qp, x + hair, tol=1e-8).optimal
+    assert not judge(api, qp, x + hair).optimal
 
 
 @pytest.mark.parametrize("groups", [0, 1, 3])
-def test_short_of_the_optimum_with_infinite_bounds_there_is_no_gap_to_give(groups):
+@both_ways
+def test_short_of_the_optimum_with_infinite_bounds_there_is_no_gap_to_give(api, groups):
     with pytest.warns(match="max_iter"):
-        result = solve_qp(*plant(5, 30, groups, ["infinite"]).qp, "smo", max_iter=3)
+        result = api.solve_qp(*plant(5, 30, groups, ["infinite"]).qp, "smo", max_iter=3)
     assert result.certificate.duality_gap is None
 
 
-def test_a_slope_towards_an_infinite_bound_is_a_violation_and_allows_no_gap():
-    certificate = certify(np.diag([1, 0]), [-1000, -1e-3], 0, None, [1000, 0])
+@both_ways
+def test_a_slope_towards_an_infinite_bound_is_a_violation_and_allows_no_gap(api):
+    certificate = api.certify(np.diag([1, 0]), [-1000, -1e-3], 0, None, [1000, 0])
     assert (certificate.duality_gap, certificate.kkt_violation) == (None, approx(1e-3))
     assert not certificate.optimal
 
 
-def test_a_kkt_point_of_an_indefinite_problem_is_only_stationary():
-    certificate = certify(np.diag([1, -1]), [0, 0], -1, 1, [0, 0])
+@both_ways
+def test_a_kkt_point_of_an_indefinite_problem_is_only_stationary(api):
+    certificate = api.certify(np.diag([1, -1]), [0, 0], -1, 1, [0, 0])
     assert certificate.status == "stationary" and certificate.duality_gap is None
     assert certificate.converged and not certificate.optimal
 
 
 @pytest.mark.parametrize(("tol", "optimal"), [(1e-3, False), (1e3, True)])
-def test_it_is_not_optimal_where_rounding_could_hide_a_violation(tol, optimal):
-    certificate = certify(np.full((2, 2), 1e16), [0, 0], -2, 2, [1, -1], tol=tol)
+@both_ways
+def test_it_is_not_optimal_where_rounding_could_hide_a_violation(api, tol, optimal):
+    certificate = api.certify(np.full((2, 2), 1e16), [0, 0], -2, 2, [1, -1], tol=tol)
     assert certificate.kkt_violation == 0 and 1 < certificate.rounding_error < 1e3
     assert certificate.optimal == optimal
     assert ("rounding error up to" in str(certificate)) != optimal
 
 
 @pytest.mark.parametrize(("error", "optimal"), [(0, True), (1e-8, False)])
-def test_a_huge_entry_excuses_no_violation_in_another_variable(error, optimal):
+@both_ways
+def test_a_huge_entry_excuses_no_violation_in_another_variable(api, error, optimal):
     Q, x = np.diag([1e30, 1]), [0, 1 + error]
-    assert certify(Q, [1e9, -1], 0, 2, x, tol=1e-12).optimal == optimal
+    assert api.certify(Q, [1e9, -1], 0, 2, x, tol=1e-12).optimal == optimal
 
 
 @pytest.mark.parametrize("bound", [1e20, 1e30, 1e308])
-@pytest.mark.parametrize("solver", ["active-set", "smo", "blocks", "newton"])
-def test_a_bound_of_1e20_or_more_is_no_bound(bound, solver):
-    result = solve_qp([[2, 1], [1, 3]], [-1, -4.1], -bound, bound, solver=solver)
+@every_solver
+def test_a_bound_of_1e20_or_more_is_no_bound(bound, solve):
+    result = solve([[2, 1], [1, 3]], [-1, -4.1], -bound, bound)
     assert result.x == approx([-0.22, 1.44])
     assert result.certificate.optimal and 0 <= result.certificate.duality_gap < 1e-12
 
 
-def test_a_certificate_reads_as_one_line():
-    assert str(certify([[2]], [-6], 0, 5, [1], tol=0.5)) == (
+@both_ways
+def test_a_certificate_reads_as_one_line(api):
+    assert str(api.certify([[2]], [-6], 0, 5, [1], tol=0.5)) == (
         "not optimal: objective -5, KKT violation 4 (tol 0.5), duality gap 16"
     )
 
 
-def test_negative_entries_count_towards_the_rounding_error_of_a_given_matrix():
-    K = np.array([[0.0, -1e6], [-1e6, 0.0]])
-    error = given_matrix(K).rounding_error(np.ones(2))
-    assert (error >= 1e6 * np.finfo(float).eps).all()
+@both_ways
+@pytest.mark.parametrize(
+    ("Q", "p", "x", "loss"),
+    [
+        (np.diag([1e-4, 1]), [-1, 1e6], [1e4, 9e-4], 900),
+        (np.diag([1e-8, 1]), [-1, 1e3], [1e8, 5], 5012.5),
+        (np.diag([1, 0]), [-1, 1e12], [1, 5e-8], 5e4),
+    ],
+)
+@pytest.mark.parametrize("rows", [{}, {"A_ub": [0, 1], "b_ub": 10}], ids=["box", "general"])
+def test_the_gap_is_that_of_the_point_as_given_however_near_a_bound(api, Q, p, x, loss, rows):
+    certificate = api.certify(Q, p, 0, None, x, tol=1e-3, **rows)
+    assert not certificate.optimal
+    assert certificate.duality_gap is None or certificate.duality_gap >= loss * (1 - 1e-9)
+    assert certificate.objective == approx(x @ Q @ x / 2 + np.dot(p, x), rel=1e-12)
 
 
-def test_with_a_known_curvature_the_gap_covers_even_a_slope_at_the_level_of_noise():
-    miss = 2.0**-49
-    far = np.full(1, np.inf)
-    qp = Problem(FastDense(np.full((1, 1), 0.5), "known"), -np.ones(1), -far, far)
-    qp.Q.least_curvature = 0.5
-    certificate = full_judge(qp.point_at(np.array([2 + miss])), tol=1e-9)
-    assert certificate.duality_gap >= miss**2 / 4
+@both_ways
+@pytest.mark.parametrize("tol", [None, 1e-3])
+@pytest.mark.parametrize("x", [[1e8, -9], [1e15, -1e-3]])
+@pytest.mark.parametrize(
+    "limit",
+    [{"lower": 0}, {"A_ub": [0, -1], "b_ub": 0}, {"A_eq": [0, 1], "b_eq": 0}],
+    ids=["bound", "inequality", "equality"],
+)
+def test_a_huge_entry_excuses_no_broken_constraint_on_another(api, limit, x, tol):
+    constraints = {"lower": None, "upper": None, **limit}
+    certificate = api.certify(np.diag([1 / x[0], 1]), [-1, 1], x=x, tol=tol, **constraints)
+    assert certificate.status == "infeasible" and certificate.primal_residual == -x[1]

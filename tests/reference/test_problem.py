@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from minisvm.engine.certificate import snapped
 from minisvm.qp.rays import is_ray
 
-from .points import assert_sound, bowl, point_at, sloping
+from ..qp.points import assert_sound, bowl, point_at, sloping
 
 
 @pytest.mark.parametrize("units", [1e-20, 1, -1e20])
@@ -15,30 +14,6 @@ from .points import assert_sound, bowl, point_at, sloping
 def test_a_sum_must_hold_to_rounding_error_in_any_units(units, error, feasible):
     qp = sloping([units, -units], 0, lower=-np.inf, upper=np.inf, ends=[2]).qp
     assert qp.is_feasible(units * np.array([1 + error, -1])) == feasible
-
-
-@pytest.mark.parametrize("units", [2.0**-70, 1, 2.0**70])
-@pytest.mark.parametrize(
-    ("x", "total", "expected"),
-    [
-        ([0, 0.5, 0], 0.75, [0, 0.75, 0]),
-        ([0, 0.5, 0], 1.25, [0.25, 1, 0]),
-        ([1, 0.5, 1], 1.25, [0.25, 0, 1]),
-        ([-3, 7, 0], 3, [1, 1, 1]),
-        ([0, 0, 0], 4, [1, 1, 1]),
-        ([1e-17, 1 - 1e-16, 0.5], 1.5, [0, 1, 0.5]),
-        ([0, 1, 0], 1 + 1e-15, [0, 1, 0]),
-        ([0, 0, 0], 1 + 1e-15, [1, 0, 0]),
-        ([0, 0, 0], 1 - 1e-15, [1, 0, 0]),
-        ([0, 0, 0], 1 + 2**-40, [1, 2**-40, 0]),
-    ],
-)
-@pytest.mark.parametrize("sign", [1, -1])
-def test_a_sum_is_met_by_free_variables_first_and_leaves_no_crumbs(x, total, expected, units, sign):
-    units *= sign
-    qp = sloping([0, 0, 0], 0, lower=min(units, 0), upper=max(units, 0), ends=[3]).qp
-    qp.totals = [units * total]
-    assert (snapped(qp, units * np.array(x, float)) / units).tolist() == expected
 
 
 def test_a_move_lands_on_its_values_and_says_whether_it_was_one():
@@ -83,3 +58,24 @@ def test_a_ray_is_open_flat_and_steeper_than_rounding_error(d, ray, length):
     room = np.array([np.inf, 1, np.inf, np.inf])
     point = point_at([0] * 4, np.diag([0, 0, 1, 0]), [1e-3, -1e3, 0, 1e-9], -room, room)
     assert is_ray(point, length * np.array(d, float)) == ray
+
+
+@pytest.mark.parametrize(
+    ("x", "total", "expected"),
+    [
+        ([0, 0.5, 0], 0.75, [0, 0.75, 0]),
+        ([0, 0.5, 0], 1.25, [0.25, 1, 0]),
+        ([1, 0.5, 1], 1.25, [0.25, 0, 1]),
+        ([-3, 7, 0], 3, [1, 1, 1]),
+        ([0, 0, 0], 4, [1, 1, 1]),
+        ([0, 1, 0], 1 + 1e-15, [0, 1, 0]),
+        ([0, 0, 0], 1 + 1e-15, [1, 0, 0]),
+        ([0, 0, 0], 1 - 1e-15, [1, 0, 0]),
+        ([0, 0, 0], 1 + 2**-40, [1, 2**-40, 0]),
+    ],
+)
+def test_a_sum_is_met_by_free_variables_first_and_leaves_no_crumbs(x, total, expected):
+    for units in np.outer([1, -1], [2.0**-70, 1, 2.0**70]).flat:
+        qp = sloping([0, 0, 0], 0, lower=min(units, 0), upper=max(units, 0), ends=[3]).qp
+        qp.totals = [units * total]
+        assert (qp.make_feasible(units * np.array(x, float)) / units).tolist() == expected

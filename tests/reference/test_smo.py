@@ -7,7 +7,7 @@ from minisvm.qp.certificate import kkt_violation
 from minisvm.qp.problem import Unbounded
 from minisvm.qp.smo import best_step, move_pair, smo
 
-from .points import assert_sound, bowl, point_at, sloping
+from ..qp.points import assert_sound, bowl, point_at, sloping
 
 
 @pytest.mark.parametrize(

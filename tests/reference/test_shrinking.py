@@ -8,7 +8,7 @@ import pytest
 from minisvm.qp.shrinking import in_play, shrinking
 from minisvm.qp.smo import smo
 
-from .points import sloping, svm_start
+from ..qp.points import sloping, svm_start
 
 
 @pytest.mark.parametrize(("tol", "kept"), [(0, [0, 1, 2, 4]), (0.01, [0, 1, 2, 3, 4, 5])])
