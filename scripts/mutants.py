@@ -1,4 +1,4 @@
-"""Plant small faults in the core, one at a time, and count those that the tests catch.
+"""Plant small faults in the reference, one at a time, and count those that the tests catch.
 
 The tests run once on a copy of the project, to learn which of them call each function. Each mutant
 then gets a forked process, in which its function has the faulty code, and meets those tests, the
@@ -29,10 +29,10 @@ from typing import Any, NamedTuple
 import pytest
 from hypothesis import Phase, settings
 
-CORE = ["qp", "kernels", "formulations", "estimators"]  # Without their `fast` folders.
-TESTS = ["tests/qp", "tests/kernels", "tests/estimators", "tests/peers/test_habits.py"]
-TESTS += ["tests/formats", "tests/selection", "tests/test_core.py", "tests/test_plot.py"]
-TESTS += ["tests/peers/test_sklearn_tools.py", "tests/peers/test_sklearn_parity.py"]
+REFERENCE = ["textbook.py", "kernels.py", "formulations/*.py", "qp/*.py"]
+TESTS = ["tests/test_properties.py", "tests/reference", "tests/qp"]
+# The engine would only repeat these tests, and no fault is planted in the single file.
+CHOICE = "not engine and not single"
 
 PAIRS = "Add Sub, Mult Div, And Or, BitAnd BitOr, Eq NotEq, Is IsNot, min max, argmin argmax"
 PAIRS += ", minimum maximum, any all, lower upper, zeros ones, Break Continue"
@@ -252,7 +252,7 @@ def main() -> None:
             shutil.copytree(source / name, root / name, ignore=shutil.ignore_patterns("*.pyc"))
         shutil.copy(source / "pyproject.toml", root)
         os.chdir(root)
-        paths = [path for name in CORE for path in sorted((root / "minisvm" / name).glob("*.py"))]
+        paths = [path for name in REFERENCE for path in sorted((root / "minisvm").glob(name))]
         every = [mutant for path in paths for mutant in mutants_of(path)]
         random.Random(args.seed).shuffle(every)
         prefixes = tuple(f"{name}:" for name in args.only) or ""
@@ -263,7 +263,7 @@ def main() -> None:
         print(f"Trying {len(chosen)} of {len(every)} mutants", flush=True)
         quiet = ["-p", "no:terminal", "-o", "addopts=", "--capture=sys", "--assert=plain"]
         if status := pytest.main(
-            [*quiet, *args.tests], [trial := Trial(chosen, args.jobs, args.slowest)]
+            [*quiet, "-k", CHOICE, *args.tests], [trial := Trial(chosen, args.jobs, args.slowest)]
         ):
             sys.exit(f"pytest ended with {status!r}")
         print_scores(trial.verdicts)

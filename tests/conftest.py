@@ -37,7 +37,7 @@ def one_file():
     return module
 
 
-@pytest.fixture(scope="session", params=["package", "one file"])
+@pytest.fixture(scope="session", params=["package", "single file"])
 def reference(request, one_file):
     return textbook if request.param == "package" else one_file
 

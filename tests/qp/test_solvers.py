@@ -5,8 +5,6 @@ import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose
 
-import minisvm
-
 from .kkt import SOLVERS, assert_solved, gradient_size, objective, violation
 from .strategies import TRAITS, plant, planted, seeds, svm_dual
 from .ways import both_ways, by_solvers, every_solver
@@ -146,15 +144,19 @@ def test_a_large_svm_dual_is_solved(solve):
     assert_solved(qp, result, rtol=1e-6 / gradient_size(qp, result.x))
 
 
+@by_solvers("smo")
+def test_a_large_planted_optimum_is_found_by_smo(solve):
+    assert_finds(solve, plant(0, 600, 3, ["contradictory", "fixed"], free=0.1))
+
+
+@by_solvers("blocks")
 @pytest.mark.parametrize(
-    ("api", "name", "n", "groups", "traits", "free"),
+    ("n", "groups", "traits", "free"),
     [
-        (minisvm, "blocks", 600, 0, ["infinite", "degenerate"], 0.1),
-        (minisvm, "blocks", 900, 7, ["singular", "fixed"], 0.01),
-        (minisvm, "blocks", 800, 2, ["duplicate"], 0.9),
-        (minisvm, "smo", 600, 3, ["contradictory", "fixed"], 0.1),
-        (minisvm.qp, "smo", 600, 3, ["contradictory", "fixed"], 0.1),
+        (600, 0, ["infinite", "degenerate"], 0.1),
+        (900, 7, ["singular", "fixed"], 0.01),
+        (800, 2, ["duplicate"], 0.9),
     ],
 )
-def test_a_large_planted_optimum_is_found(api, name, n, groups, traits, free):
-    assert_finds(api.solve_qp, plant(0, n, groups, traits, free=free), solver=name)
+def test_a_large_planted_optimum_is_found_by_blocks(solve, n, groups, traits, free):
+    assert_finds(solve, plant(0, n, groups, traits, free=free))

@@ -14,9 +14,9 @@ both_ways = pytest.mark.parametrize("api", [minisvm.qp, minisvm], ids=["referenc
 
 def by_solvers(*names):
     """Gives a test `solve`: the engine's `solve_qp` with each solver, and the reference's too."""
-    ways = {name: partial(minisvm.solve_qp, solver=name) for name in names}
+    ways = {f"engine {name}": partial(minisvm.solve_qp, solver=name) for name in names}
     for name in sorted({"active-set", "smo"} & set(names)):
-        ways[f"plain {name}"] = partial(minisvm.qp.solve_qp, solver=name)
+        ways[f"reference {name}"] = partial(minisvm.qp.solve_qp, solver=name)
     return pytest.mark.parametrize("solve", ways.values(), ids=ways)
 
 

@@ -27,7 +27,7 @@ def plain(qp, tol=None, scale=None):
     return solve(qp, "active-set", tol, scale)
 
 
-both_solves = pytest.mark.parametrize("run", [plain, tuned])
+both_solves = pytest.mark.parametrize("run", [plain, tuned], ids=["reference", "engine"])
 
 
 def allowed(run, tol, scale):
