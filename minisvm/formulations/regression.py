@@ -25,8 +25,8 @@ def dual(K: Matrix, y: np.ndarray, C: np.ndarray | float, epsilon: float) -> Pro
     """Its variables are every row's up, and then every row's down."""
     n = len(y)
     twice = K.take(np.tile(np.arange(n), 2))
-    p = np.append(epsilon - y, -epsilon - y)
-    lower = np.append(np.zeros(n), np.full(n, -C, float))
+    p = np.append(epsilon - y, -y - epsilon)
+    lower = np.append(np.zeros(n), -np.full(n, C, float))
     upper = np.append(np.full(n, C, float), np.zeros(n))
     return Problem(twice, p, lower, upper, ends=[2 * n], totals=[0])
 
