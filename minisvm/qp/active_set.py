@@ -25,13 +25,16 @@ RIDGE = 400 * EPS  # Where Q is singular, d then runs far along the flat directi
 
 def active_set(point: Point, tol: float) -> Steps:
     """One step releases the worst violators, and descends to the minimum of a face."""
+    visited: dict[bytes, float] = {}  # The violation that was left on each face.
     while kkt_violation(point) > tol:
-        before = point.x.copy()
         release(point, tol)
         while not step_on_face(point):
             pass
-        if np.array_equal(point.x, before):
+        face = np.append(point.x == point.qp.lower, point.x == point.qp.upper).tobytes()
+        violation = kkt_violation(point)
+        if violation >= visited.get(face, np.inf):  # Only rounding error brings a face back.
             return
+        visited[face] = violation
         yield point
 
 
