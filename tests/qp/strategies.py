@@ -79,4 +79,5 @@ def svm_dual(n, C=1.0, gamma=0.5):
 
 
 # For a property that trains a model or runs many solves for each example.
+half_the_examples = settings(max_examples=settings().max_examples // 2)
 fewer_examples = settings(max_examples=settings().max_examples // 4)

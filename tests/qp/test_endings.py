@@ -99,3 +99,18 @@ def test_max_iter_stops_at_a_feasible_point_with_true_figures(solve, max_iter):
 def test_a_tol_below_rounding_error_ends_at_the_best_point_there_is(solve):
     qp = plant(0, 12, traits=["infinite"]).qp
     assert is_optimal(qp, ends_as(solve, "stalled", *qp, tol=1e-300).x)
+
+
+@by_solvers("active-set", "smo")
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        (51, 12, 3, ["degenerate"]),
+        (74, 11, 2, []),
+        (100, 6, 0, ["singular", "degenerate", "infinite"]),
+        (188, 12, 0, ["singular"]),
+    ],
+)
+def test_a_solver_does_not_circle_for_ever_among_rounding_errors(solve, recipe):
+    qp = plant(*recipe).qp
+    assert is_optimal(qp, ends_as(solve, "stalled", *qp, tol=1e-300, max_iter=20_000).x)

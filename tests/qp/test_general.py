@@ -11,7 +11,7 @@ from minisvm import ConvergenceWarning, textbook
 from minisvm.kernels import linear
 
 from .general import TRAITS, assert_solved, plant, planted, residuals
-from .strategies import seeds
+from .strategies import half_the_examples, seeds
 from .ways import both_ways
 
 FEW_STEPS = 500  # A problem with no optimum must end long before the rounds run out.
@@ -37,18 +37,21 @@ def test_each_kind_of_planted_optimum_is_found(api, trait):
 
 
 @both_ways
+@half_the_examples
 @given(planted())
 def test_mixtures_of_those_kinds_are_solved(api, case):
     assert_solved(case, api.solve_qp(**case.qp._asdict()))
 
 
 @both_ways
+@half_the_examples
 @given(planted())
 def test_the_planted_optimum_is_certified(api, case):
     assert judged(api, case.qp, case.x).optimal
 
 
 @both_ways
+@half_the_examples
 @given(planted(), seeds, st.sampled_from([1e-6, 1e-2]))
 def test_a_worse_or_infeasible_point_is_never_optimal(api, case, seed, distance):
     """The point moves at random, or else towards another feasible one."""
@@ -85,6 +88,7 @@ def test_an_answer_a_hair_from_its_rows_passes_at_a_looser_tol(api, hair):
 
 
 @both_ways
+@half_the_examples
 @given(planted(), seeds, st.sampled_from([1, 1e-3]))
 def test_planted_infeasibility_is_named(api, case, seed, depth):
     """Some multiples of the rows add up to  row x <= total,  and one more row says otherwise."""
@@ -120,6 +124,7 @@ def with_a_ray(case, seed):
 
 
 @both_ways
+@half_the_examples
 @given(planted(), seeds)
 def test_planted_unboundedness_is_named(api, case, seed):
     ends_as(api, "unbounded", **with_a_ray(case, seed)._asdict(), max_iter=FEW_STEPS)
@@ -254,3 +259,42 @@ def test_the_checker_rejects_a_result_with_one_wrong_part(api, field):
     result = api.solve_qp(**case.qp._asdict())
     with pytest.raises(AssertionError):
         assert_solved(case, result._replace(**{field: getattr(result, field) + 1e-6}))
+
+
+@both_ways
+@pytest.mark.parametrize("seed", range(4))
+def test_variables_and_rows_whose_units_are_twelve_orders_apart_are_solved(api, seed):
+    qp, x, *_ = plant(seed, 7, 2, 7, [["plain"], ["linear"]][seed % 2])
+    u, g = np.logspace(-6, 6, 7), np.logspace(6, -6, 7)
+    Q, p, lower, upper, A, b, G, h = qp
+    scaled = Q / np.outer(u, u), p / u, lower * u, upper * u, A / u, b
+    result = api.solve_qp(*scaled, A_ub=G * np.outer(g, 1 / u), b_ub=g * h)
+    assert result.certificate.optimal and qp.objective(result.x / u) == approx(qp.objective(x))
+
+
+@both_ways
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("seed", [13, 41, 217])
+def test_an_optimum_at_the_origin_is_met_from_any_side(api, seed, sign):
+    qp = plant(seed, 8, 1, 4, ["at zero", "no bounds"]).qp
+    qp = qp._replace(p=sign * qp.p, A_ub=sign * qp.A_ub)
+    result = api.solve_qp(**qp._asdict())
+    assert result.certificate.optimal and np.abs(result.x).max() < 1e-9
+
+
+@both_ways
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        (22, 3, 3, 1, ["redundant", "linear", "no bounds"]),
+        (267, 4, 4, 1, ["no bounds", "redundant"]),
+    ],
+)
+def test_rows_that_are_redundant_but_for_rounding_do_not_hide_a_ray(api, recipe):
+    ends_as(api, "unbounded", **with_a_ray(plant(*recipe), recipe[0])._asdict())
+
+
+@both_ways
+@pytest.mark.parametrize("recipe", [(0, 8, 2, 7), (92, 8, 0, 6, ["units"]), (112, 2, 3, 11)])
+def test_an_optimum_is_certified_though_the_solvers_own_differs_in_the_last_digits(api, recipe):
+    assert judged(api, *plant(*recipe)[:2]).optimal

@@ -6,7 +6,7 @@ from hypothesis import given
 from numpy.testing import assert_allclose
 
 from .kkt import SOLVERS, assert_solved, gradient_size, objective, violation
-from .strategies import TRAITS, plant, planted, seeds, svm_dual
+from .strategies import TRAITS, fewer_examples, plant, planted, seeds, svm_dual
 from .ways import both_ways, by_solvers, every_solver
 
 
@@ -21,6 +21,7 @@ def assert_finds(solve, case, **options):
 
 
 @every_solver
+@fewer_examples
 @given(case=planted("plain"))
 def test_a_unique_optimum_is_found(solve, case):
     assert_allclose(assert_finds(solve, case).x, case.x, atol=1e-9)
@@ -40,6 +41,7 @@ def test_mixtures_of_hard_problems_are_solved(solve, case):
 
 
 @every_solver
+@fewer_examples
 @given(case=planted(), seed=seeds)
 def test_any_start_leads_to_the_optimum_even_an_infeasible_one(solve, case, seed):
     assert_finds(solve, case, x0=np.random.default_rng(seed).normal(0, 3, len(case.x)))

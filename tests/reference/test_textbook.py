@@ -19,6 +19,7 @@ from ..estimators.common import blobs, output, sample
 X, TARGETS = sample(SVR, n=30)
 X = X + 1  # The linear one-class model needs the origin outside the rows.
 LABELS = 2.0 * sample(n=30)[1] - 1
+LABELS[:3] *= -1  # So that no plane separates the classes.
 NEW = sample(seed=1)[0] + 1
 RBF = partial(rbf, gamma=0.5)
 KERNELS = {"linear": linear, "rbf": RBF, "poly": partial(polynomial, gamma=0.5, degree=2, coef0=1)}
@@ -226,6 +227,13 @@ def test_rows_of_a_narrow_type_give_the_model_of_their_values(model, dtype):
     assert_array_equal(fit(rows)(rows), fit(rows.astype(float))(rows.astype(float)))
 
 
+@pytest.mark.parametrize(
+    ("model", "name"), [(svc, "C"), (svr, "C"), (svr, "epsilon"), (nu_svr, "C"), (twin_svm, "c")]
+)
+def test_so_do_parameters_of_a_narrow_type(model, name):
+    assert_array_equal(train(model, **{name: np.uint8(1)})(X), train(model, **{name: 1.0})(X))
+
+
 @both_solvers
 @pytest.mark.parametrize("model", [svr, nu_svr])
 @pytest.mark.parametrize(("unit", "shift"), [(1e-4, 0), (1e-4, 1), (1e-12, 0), (1e3, 0), (1, 1e9)])
@@ -276,7 +284,7 @@ def test_a_twin_svm_needs_no_ridge(case, solver):
     kernel = RBF if case == "rbf" else linear
     minus, plus = twin_svm(rows, LABELS, kernel, ridge=0, solver=solver)
     assert minus.certificate.optimal and plus.certificate.optimal
-    assert np.mean(np.sign(np.abs(minus(rows)) - np.abs(plus(rows))) == LABELS) >= 0.85
+    assert np.mean(np.sign(np.abs(minus(rows)) - np.abs(plus(rows))) == LABELS) >= 0.75
 
 
 @every_model
@@ -418,3 +426,17 @@ def test_bad_rows_to_predict_are_named(rows, message):
 def test_bad_labels_for_a_vote_are_named(labels, message):
     with pytest.raises(ValueError, match=message):
         one_against_one(partial(svc, kernel=RBF), X, labels)
+
+
+def test_a_nu_svcs_certificate_is_that_of_the_function_it_delivers():
+    f = train(nu_svc, nu=0.63, tol=0.1)
+    C, slack = np.abs(f.alpha).max(), LABELS * f(X) - 1
+    assert f.certificate.objective == approx(f.alpha @ RBF(f.rows, f.rows) @ f.alpha / 2)
+    gap = (LABELS * f.multipliers) @ slack + C * np.maximum(-slack, 0).sum()
+    assert f.certificate.duality_gap == approx(gap) and gap > 1e-4
+    grad = f(X) - LABELS
+    rises, falls = f.multipliers < C * (LABELS > 0), f.multipliers > -C * (LABELS < 0)
+    violation = max(
+        grad[falls & its].max() - grad[rises & its].min() for its in (LABELS > 0, LABELS < 0)
+    )
+    assert f.certificate.kkt_violation == approx(violation)
