@@ -31,6 +31,7 @@ BAD_PROBLEMS = [
     ({"A_ub": [1, 1], "b_ub": np.nan}, "b_ub must not hold nan"),
     ({"A_eq": [1, 1], "b_eq": np.inf}, "b_eq must not hold inf"),
     ({"p": np.ma.array([1, 1], mask=[0, 1])}, "p must have no missing values"),
+    ({"tol": -1, "A_ub": [1, 1], "b_ub": 1}, "tol must be .* got -1"),
     ({"tol": 0}, "tol must be .* got 0"),
     ({"tol": np.inf}, "tol must be .* got inf"),
 ]
@@ -56,7 +57,7 @@ def test_solve_qp_names_the_fault(api, change, message):
     ("change", "message"),
     [
         *BAD_PROBLEMS[:3],
-        *BAD_PROBLEMS[-2:],
+        *BAD_PROBLEMS[-3:],
         ({"x": [0]}, "x must have shape"),
         ({"x": [0, np.nan]}, "x must not hold"),
     ],

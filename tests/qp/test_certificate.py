@@ -172,3 +172,61 @@ def test_a_huge_entry_excuses_no_broken_constraint_on_another(api, limit, x, tol
     constraints = {"lower": None, "upper": None, **limit}
     certificate = api.certify(np.diag([1 / x[0], 1]), [-1, 1], x=x, tol=tol, **constraints)
     assert certificate.status == "infeasible" and certificate.primal_residual == -x[1]
+
+
+@both_ways
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("bound", "hair", "status"),
+    [
+        (1e6, 1e-3, "optimal"),
+        (1e6, -1e-3, "optimal"),
+        (1e6, 0.1, "not optimal"),
+        (1e6, -0.1, "infeasible"),
+        (-1e6, 1e-3, "optimal"),
+        (0, 1e-9, "optimal"),
+        (0, 1e-7, "not optimal"),
+    ],
+)
+def test_a_hair_from_a_bound_is_a_share_of_its_size_and_adds_to_the_gap(
+    api, sign, bound, hair, status
+):
+    lower, upper = np.sort(sign * np.array([[bound, 3], [bound + 1e3, 3]]), axis=0)
+    x = sign * np.array([bound + hair, 3])
+    certificate = api.certify(np.zeros((2, 2)), [2 * sign, 0], lower, upper, x, tol=1e-8)
+    assert certificate.status == status
+    assert certificate.primal_residual == approx(max(-hair, 0), rel=1e-6)
+    assert hair < -0.01 or certificate.duality_gap == approx(2 * max(hair, 0), rel=1e-6, abs=1e-15)
+
+
+@both_ways
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("slope", "optimal"), [(0.9e8, True), (1.1e8, False)])
+def test_a_hair_may_cost_tol_for_each_unit_of_the_length_of_x(api, sign, slope, optimal):
+    lower, upper = np.sort(sign * np.array([[0, 0], [1, 999]]), axis=0)
+    x = sign * np.array([1e-9, 99])
+    certificate = api.certify(np.zeros((2, 2)), [sign * slope, 0], lower, upper, x, tol=1e-3)
+    assert certificate.optimal == optimal
+
+
+@both_ways
+@pytest.mark.parametrize(("slope", "optimal"), [(0.9, True), (1.1, False)])
+@pytest.mark.parametrize("far", [1, -1])
+def test_or_as_much_as_a_hair_in_every_other_variable_would(api, far, slope, optimal):
+    """Each of the two terms of the far variable's gradient is 1e3, so its hair is worth 2e-7."""
+    Q, p = np.diag([0, 1e3]), [slope * 1e3 * 4.004, -far * 1e3]
+    certificate = api.certify(Q, p, [0, -9], 9, [5e-11, far], tol=1e-10)
+    assert certificate.optimal == optimal
+
+
+@both_ways
+def test_a_narrow_box_is_not_all_within_a_hair_of_its_bounds(api):
+    Q, p = np.diag([1e18, 0]), [-5e8, 0]
+    assert api.certify(Q, p, [1e-10, 1], [9e-10, 1], [5e-10, 1], tol=1e-3).optimal
+
+
+@both_ways
+def test_an_infeasible_point_is_judged_as_it_is(api):
+    certificate = api.certify(np.eye(2), [1, 1], 0, 9, [2, 1], [1, 1], 1)
+    assert (certificate.objective, certificate.primal_residual) == (5.5, 2)
+    assert "infeasible" in str(certificate) and "primal residual 2," in str(certificate)

@@ -298,3 +298,27 @@ def test_rows_that_are_redundant_but_for_rounding_do_not_hide_a_ray(api, recipe)
 @pytest.mark.parametrize("recipe", [(0, 8, 2, 7), (92, 8, 0, 6, ["units"]), (112, 2, 3, 11)])
 def test_an_optimum_is_certified_though_the_solvers_own_differs_in_the_last_digits(api, recipe):
     assert judged(api, *plant(*recipe)[:2]).optimal
+
+
+@both_ways
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("tol", "miss", "meets"), [(None, 1e-6, True), (None, 1e-3, False), (1e-7, 1e-6, False)]
+)
+def test_a_row_must_hold_to_eleven_digits_of_its_terms_and_to_tol(api, sign, tol, miss, meets):
+    x = sign * np.array([1e6 + miss, -1e6])
+    for row, limit in [([sign, sign], 0), ([sign, 0], 1e6), ([-sign, 0], -1e6)]:
+        rows = {"A_eq": [row, row], "b_eq": [limit, limit]}
+        assert (
+            api.certify(np.zeros((2, 2)), [0, 0], None, None, x, tol=tol, **rows).optimal == meets
+        )
+
+
+@both_ways
+@pytest.mark.parametrize("sign", [1, -1])
+def test_large_multipliers_that_cancel_count_as_rounding_error(api, sign):
+    A = sign * np.array([[1, 1], [-1, -1 - 1e-3]])
+    result = api.solve_qp(np.zeros((2, 2)), [0, 1], -9, 9, A, A @ [1, 1])
+    certificate = result.certificate
+    assert certificate.optimal and np.abs(result.multipliers) == approx(1e3)
+    assert 1e-12 < certificate.rounding_error < 1e-11 and 1e-12 < certificate.duality_gap < 1e-9

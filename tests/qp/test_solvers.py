@@ -162,3 +162,16 @@ def test_a_large_planted_optimum_is_found_by_smo(solve):
 )
 def test_a_large_planted_optimum_is_found_by_blocks(solve, n, groups, traits, free):
     assert_finds(solve, plant(0, n, groups, traits, free=free))
+
+
+@both_ways
+@pytest.mark.parametrize("rows", [{}, {"A_ub": [1, 1], "b_ub": 9}], ids=["box", "general"])
+@pytest.mark.parametrize(("x0", "x"), [(None, [0, 0]), ([2, -7], [2, -5])])
+def test_where_every_point_is_optimal_the_start_is_the_answer(api, rows, x0, x):
+    assert api.solve_qp(np.zeros((2, 2)), [0, 0], -5, 5, x0=x0, **rows).x.tolist() == x
+
+
+@both_ways
+def test_a_q_that_is_not_quite_symmetric_keeps_its_objective(api):
+    result = api.solve_qp([[2, 1 + 1e-6], [1 - 1e-6, 2]], [-3, -3])
+    assert_allclose([*result.x, result.certificate.objective], [1, 1, -3], rtol=1e-12)

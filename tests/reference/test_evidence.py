@@ -63,6 +63,7 @@ def test_rows_prove_infeasibility_only_if_they_contradict_beyond_rounding(
         ({"p": [-1e-20, 0]}, [1, 1], True),
         ({"p": [1e6, -1e6 - 1e-7]}, [1, 1], False),
         ({"p": [-1e6, 1e6 - 1e-7]}, [1, 1], False),
+        ({"p": [-1e6, 1e6 + 1e-7]}, [-1, -1], False),
         ({"p": [1, 0]}, [-1, -1], True),
         ({"Q": [[1, -1], [-1, 1 + 1e-9]]}, [1, 1], False),
         ({"upper": [9, np.inf]}, [1, 1], False),

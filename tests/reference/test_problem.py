@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from minisvm.qp.matrices import Dense
 from minisvm.qp.rays import is_ray
 
 from ..qp.points import assert_sound, bowl, point_at, sloping
@@ -79,3 +80,15 @@ def test_a_sum_is_met_by_free_variables_first_and_leaves_no_crumbs(x, total, exp
         qp = sloping([0, 0, 0], 0, lower=min(units, 0), upper=max(units, 0), ends=[3]).qp
         qp.totals = [units * total]
         assert (qp.make_feasible(units * np.array(x, float)) / units).tolist() == expected
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_gradient_far_below_the_largest_entry_of_p_is_noise(sign):
+    assert 1 < sloping([0, 0], [sign * 1e6, 1]).noise() / np.spacing(1e6) < 20
+
+
+@pytest.mark.parametrize(("curvature", "flat"), [(0, True), (1e-16, True), (1e-13, False)])
+@pytest.mark.parametrize("units", [1e-9, 1e9])
+def test_a_direction_is_flat_up_to_rounding_in_any_units(curvature, flat, units):
+    Q = Dense(units * (np.ones((2, 2)) + curvature * np.eye(2)))
+    assert Q.is_flat(units * np.array([1, -1])) == flat

@@ -354,7 +354,10 @@ BAD_FOR_ALL = [
     ({"X": np.ma.masked_greater(X, 3)}, "X must have no missing values"),
     ({"kernel": "rbf"}, "kernel must be a function of two matrices, got 'rbf'"),
     ({"kernel": lambda A, B: np.ones(len(A))}, "kernel must return a matrix of shape"),
-    ({"kernel": lambda A, B: np.nan * (A @ B.T)}, "kernel must return finite numbers"),
+    (
+        {"kernel": lambda A, B: np.where(A @ B.T > 9, np.nan, 1)},
+        "kernel must return finite numbers",
+    ),
     ({"kernel": partial(rbf, gamma=-1)}, "gamma must be .* got -1"),
     ({"kernel": partial(polynomial, coef0="1")}, "coef0 must be .* got '1'"),
     ({"solver": "newton"}, "solver must be .* got 'newton'"),
