@@ -158,6 +158,7 @@ class Trial:
             sys.exit("the tests could not be collected")
         for test in session.items:
             self.watch(test)
+        gc.unfreeze()  # Frozen objects are not listed.
         self.functions = {place(f.__code__): f for f in gc.get_objects() if type(f) is FunctionType}
         gc.freeze()  # Or each fork's first collection would copy all of the memory.
         self.check_control()
@@ -262,6 +263,7 @@ def main() -> None:
             parser.error("no mutant is chosen")
         print(f"Trying {len(chosen)} of {len(every)} mutants", flush=True)
         quiet = ["-p", "no:terminal", "-o", "addopts=", "--capture=sys", "--assert=plain"]
+        quiet += ["-W", "ignore::pytest.PytestConfigWarning"]  # Of the terminal's own settings.
         if status := pytest.main(
             [*quiet, "-k", CHOICE, *args.tests], [trial := Trial(chosen, args.jobs, args.slowest)]
         ):

@@ -1,5 +1,6 @@
 """Settings and fixtures that all tests share."""
 
+import gc
 import os
 import sys
 from collections import Counter
@@ -38,8 +39,8 @@ def one_file():
 
 
 @pytest.fixture(scope="session", params=["package", "single file"])
-def reference(request, one_file):
-    return textbook if request.param == "package" else one_file
+def reference(request):
+    return textbook if request.param == "package" else request.getfixturevalue("one_file")
 
 
 def is_property(test):
@@ -49,6 +50,10 @@ def is_property(test):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not is_property(item))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would walk through all the tests and modules again.
 
 
 def pytest_report_teststatus(report):

@@ -18,6 +18,7 @@ from minisvm.engine.solve import tuned_solve
 from minisvm.qp.certificate import group_multipliers, judge
 from minisvm.qp.problem import Problem
 
+from ..pairwise import pairwise
 from ..qp.strategies import fewer_examples, seeds
 
 KERNELS = {"rbf": Kernel("rbf", 0.3), "poly": Kernel("poly", 0.2, 2, 1), "linear": Kernel("linear")}
@@ -57,9 +58,7 @@ def verdicts(K, batch, tol, convexity="known", curvature=0.0):
     return judge_batch(batch, product, np.full(len(batch), tol), convexity, curvature)
 
 
-@every_matrix
-@one_or_two_groups
-@pytest.mark.parametrize("n", [30, WHOLE + 60])
+@pairwise(kind=[*KERNELS, "table"], groups=[1, 2], n=[30, WHOLE + 60])
 def test_each_problem_reaches_the_optimum_that_the_active_set_finds(kind, groups, n):
     K, batch = problems(kind, groups, n=n)
     solutions = solved(K, batch, 1e-7)

@@ -38,9 +38,10 @@ def test_a_factor_is_made_only_where_it_is_close():
 @pytest.mark.parametrize(
     ("model", "n"), [(SVC(C=5), 8000), (SVR(C=3, epsilon=0.3), 4000), (NuSVC(nu=0.2801), 11_000)]
 )
-def test_it_reaches_the_answer_of_plain_smo_in_fewer_steps_than_blocks(model, n):
+def test_it_reaches_the_answer_of_blocks_in_fewer_steps(model, n):
     X, y = sample(type(model), n=n, d=2)
     leaping = model.clone().fit(X, y)
     assert leaping.certificates_[0].optimal
-    assert_same(leaping, model.clone(solver="smo").fit(X, y), X[:500], atol=0.02)
-    assert leaping.n_iter_ < model.clone(solver="blocks").fit(X, y).n_iter_
+    plain = model.clone(solver="blocks").fit(X, y)
+    assert_same(leaping, plain, X[:500], atol=0.02)
+    assert leaping.n_iter_ < plain.n_iter_

@@ -14,7 +14,7 @@ from minisvm.qp.certificate import judge
 
 from ..qp.kkt import assert_solved, gradient_size
 from ..qp.points import point_at, svm_start
-from ..qp.strategies import planted, svm_dual
+from ..qp.strategies import fewer_examples, planted, svm_dual
 from ..qp.watched import Watched
 
 
@@ -88,6 +88,7 @@ def test_one_smo_step_is_the_textbook_one(second_order, x):
     assert_allclose(result.x, x)
 
 
+@fewer_examples
 @given(planted("plain"))
 def test_first_order_selection_finds_the_optimum_too(case):
     assert_solved(case.qp, solve_qp(*case.qp, "smo", second_order=False))

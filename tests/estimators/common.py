@@ -8,8 +8,9 @@ from minisvm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC
 
 CLASSIFIERS, REGRESSORS = [SVC, NuSVC, TwinSVC], [SVR, NuSVR]
 CLASSIC = [SVC, NuSVC, SVR, NuSVR, OneClassSVM]
+MODELS = [*CLASSIC, TwinSVC]
 
-every_model = pytest.mark.parametrize("Model", [*CLASSIC, TwinSVC])
+every_model = pytest.mark.parametrize("Model", MODELS)
 every_classic = pytest.mark.parametrize("Model", CLASSIC)
 every_classifier = pytest.mark.parametrize("Model", CLASSIFIERS)
 every_regressor = pytest.mark.parametrize("Model", REGRESSORS)

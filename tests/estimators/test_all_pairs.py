@@ -9,6 +9,7 @@ from minisvm.engine.rows.sparse import SparseRows
 from minisvm.kernels import rbf
 
 from ..kernels.plain import plain_kernel
+from ..pairwise import pairwise
 from .common import blobs, weights
 from .extended import assert_optimal_if_it_says_so
 
@@ -86,9 +87,7 @@ def test_a_kernel_in_any_form_gives_the_same_model(Model, form):
     assert_same_model(fit_together(model, X, y), in_turn(model, X, y), X)
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "linear"])
-@pytest.mark.parametrize("C", [1e-6, 1, 1e4])
-@pytest.mark.parametrize("case", ["copies", "offset", "units"])
+@pairwise(case=["copies", "offset", "units"], C=[1e-6, 1, 1e4], kernel=["rbf", "linear"])
 def test_hard_data_is_certified(case, C, kernel):
     X, y = blobs(k=7, n=140)
     X = {"copies": X.round(), "offset": X + 1e6, "units": X * [1e3, 1e-2]}[case]

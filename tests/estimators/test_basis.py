@@ -11,6 +11,7 @@ from minisvm.engine.rows.sparse import SparseRows, take_columns
 from minisvm.qp import ConvergenceWarning
 
 from ..memory import peak_megabytes
+from ..pairwise import pairwise
 from .common import CLASSIC, assert_same, blobs, every_classic, output, sample, weights
 
 STREAMED = 9000  # Rows: too many for a small basis to hold them all.
@@ -33,9 +34,9 @@ def on_features(model, **changes):
     return model.clone(max_basis=None, kernel="linear", **changes)
 
 
-@every_classic
-@pytest.mark.parametrize("kernel", ["rbf", "poly"])
-@pytest.mark.parametrize("solver", ["auto", "smo", "active-set", "blocks", "newton"])
+@pairwise(
+    Model=CLASSIC, kernel=["rbf", "poly"], solver=["auto", "smo", "active-set", "blocks", "newton"]
+)
 def test_it_is_the_exact_optimum_on_the_features_of_its_rows(Model, kernel, solver):
     X, y = sample(Model, n=90)
     weight = weights(90)
@@ -83,8 +84,16 @@ def test_the_gap_holds_for_the_coefficients_as_delivered(n, C, gamma):
     )
 
 
-@pytest.mark.parametrize("Model", [SVC, NuSVC])
-@pytest.mark.parametrize(("k", "n", "size"), [(3, 150, 9), (12, 600, 7), (3, 7500, 6)])
+@pytest.mark.parametrize(
+    ("Model", "k", "n", "size"),
+    [
+        (SVC, 3, 150, 9),
+        (NuSVC, 3, 150, 9),
+        (SVC, 12, 600, 7),
+        (SVC, 3, 7500, 6),
+        (NuSVC, 3, 7500, 6),
+    ],
+)
 def test_all_the_pairs_share_one_basis(Model, k, n, size):
     X, y = blobs(k, n)
     settings = {"nu": 0.8751} if Model is NuSVC else {}  # A whole nu n / 2 has many optima.

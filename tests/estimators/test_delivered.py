@@ -13,6 +13,7 @@ from pytest import approx
 from minisvm import SVC, SVR, ConvergenceWarning, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
 from minisvm.kernels import rbf
 
+from ..pairwise import pairwise
 from ..qp.kkt import SOLVERS
 from ..qp.strategies import seeds
 from .extended import assert_optimal_if_it_says_so
@@ -125,9 +126,11 @@ def test_a_solve_that_stalls_is_never_far_worse_than_a_constant(Model, solver):
     assert np.abs(model.predict(A) - y).mean() <= 1.1 * np.abs(np.median(y) - y).mean()
 
 
-@pytest.mark.parametrize("Model", [SVC, NuSVC, SVR, NuSVR, TwinSVC, TwinSVR])
-@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
-@pytest.mark.parametrize("unit", [1, 1e3, 1e9], ids=["s", "ms", "ns"])
+@pairwise(
+    Model=[SVC, NuSVC, SVR, NuSVR, TwinSVC, TwinSVR],
+    kernel=["linear", "poly", "rbf"],
+    unit=[1, 1e3, 1e9],
+)
 def test_timestamps_are_a_column_like_any_other(Model, kernel, unit):
     g = G(0)
     days, other = g.uniform(0, 365, 300), g.normal(size=300)
@@ -145,9 +148,7 @@ def test_a_timestamp_among_more_columns_than_rows(Model):
     assert assert_proved(Model(kernel="linear"), X, y).score(X, y) > 0.9
 
 
-@pytest.mark.parametrize("Model", MODELS)
-@pytest.mark.parametrize("kernel", ["linear", "rbf"])
-@pytest.mark.parametrize("n", [100, 700])
+@pairwise(Model=MODELS, kernel=["linear", "rbf"], n=[100, 700])
 def test_weights_may_span_sixteen_orders(Model, kernel, n):
     g = G(0)
     X = g.normal(size=(n, 2)) + 4

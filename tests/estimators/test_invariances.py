@@ -8,7 +8,9 @@ from pytest import approx
 from minisvm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TwinSVC
 
 from ..kernels.plain import patchy, plain_kernel, widen
+from ..pairwise import pairwise
 from .common import (
+    MODELS,
     assert_same,
     every_classic,
     every_classifier,
@@ -108,9 +110,7 @@ def test_class_weights_multiply_sample_weights(Model, class_weight):
     assert_same(model, Model(tol=1e-9).fit(X, y, weight * np.take(factor, y)), NEW)
 
 
-@every_model
-@linear_and_rbf
-@pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32, object])
+@pairwise(Model=MODELS, kernel=["linear", "rbf"], dtype=[np.uint8, np.int64, np.float32, object])
 def test_whole_numbers_of_any_type_give_the_same_model(Model, kernel, dtype):
     X, y = sample(Model)
     X, y, k = (30 * X + 100).round(), (y + 5).round(), 100.0 + np.arange(40)

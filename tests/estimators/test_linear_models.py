@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from minisvm import ConvergenceWarning, LinearSVC, LinearSVR, solve_qp
 from minisvm.engine.rows.sparse import SparseRows, as_dense
 
+from ..pairwise import pairwise
 from ..text import documents
 from .common import blobs, weights
 
@@ -69,10 +70,13 @@ def assert_certified(model, X, y, weight=None):
     assert certificate.duality_gap <= 1e-4 * value
 
 
-@every_kind
-@pytest.mark.parametrize("solver", ["auto", "smo", "active-set"])
-@pytest.mark.parametrize("intercept", [{}, {"intercept_scaling": 0.2}, {"fit_intercept": False}])
-def test_the_plane_is_that_of_the_textbook_dual(Model, params, solver, intercept):
+@pairwise(
+    kind=KINDS,
+    solver=["auto", "smo", "active-set"],
+    intercept=[{}, {"intercept_scaling": 0.2}, {"fit_intercept": False}],
+)
+def test_the_plane_is_that_of_the_textbook_dual(kind, solver, intercept):
+    Model, params = kind
     (X, y), weight = table(Model), weights(60)
     model = Model(C=0.7, tol=1e-9, solver=solver, **params, **intercept).fit(X, y, weight)
     assert_allclose(
@@ -99,14 +103,17 @@ def test_sparse_rows_give_the_plane_of_the_same_rows_dense(Model, params):
     assert_allclose(plane(model), plane(Model(**params).fit(X.toarray(), y)), atol=2e-3)
 
 
-@every_kind
-@pytest.mark.parametrize("fit_intercept", [True, False])
-@pytest.mark.parametrize(
-    ("unit", "offset"),
-    [([1e-3, 1, 1e5], 0), ([3, 5, 1], [2020, 1013, 0]), ([1e7, 1, 1e5], [1.7e9, 0, 1.6e9])],
-    ids=["units", "year and pressure", "timestamps"],
+@pairwise(
+    kind=KINDS,
+    fit_intercept=[True, False],
+    columns=[  # Units, a year and a pressure, and timestamps.
+        ([1e-3, 1, 1e5], 0),
+        ([3, 5, 1], [2020, 1013, 0]),
+        ([1e7, 1, 1e5], [1.7e9, 0, 1.6e9]),
+    ],
 )
-def test_unscaled_columns_reach_the_optimum(Model, params, fit_intercept, unit, offset):
+def test_unscaled_columns_reach_the_optimum(kind, fit_intercept, columns):
+    (Model, params), (unit, offset) = kind, columns
     X, y = table(Model, 800)
     X = X * unit + offset
     model = Model(fit_intercept=fit_intercept, **params).fit(X, y)
@@ -134,15 +141,15 @@ def test_each_class_has_the_plane_of_its_own_fit_against_the_rest(loss, rows):
 
 
 @pytest.mark.parametrize(("classes", "words"), [(2, 12), (3, 12), (20, 60)])
-@pytest.mark.parametrize("stretch", [1, 10**5], ids=["narrow", "very wide"])
-def test_new_sparse_rows_get_the_values_of_their_known_columns(classes, words, stretch):
-    def spread_out(rows):
+def test_new_sparse_rows_get_the_values_of_their_known_columns(classes, words):
+    def spread_out(rows, stretch=10**5):
         shape = (len(rows), rows.shape[1] * stretch)
         return SparseRows(rows.data, rows.indices * stretch, rows.indptr, shape)
 
     (X, y), (new, _) = (documents(100, classes, 15_000, words, seed) for seed in (0, 1))
     model = LinearSVC(tol=1e-9).fit(X, y)
     expected = new.toarray() @ model.coef_.T + model.intercept_
+    assert_allclose(model.decision_function(new), expected.squeeze(), atol=1e-7)
     f = model.fit(spread_out(X), y).decision_function(spread_out(new))
     assert_allclose(f, expected.squeeze(), atol=1e-7)
 

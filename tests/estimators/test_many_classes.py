@@ -1,5 +1,6 @@
 """One against one: each pair is the two-class model of its own rows."""
 
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -45,6 +46,11 @@ def test_the_coefficients_lie_in_libsvms_layout():
     assert_allclose(model.decision_function(NEW), K @ np.transpose(coef) + model.intercept_)
 
 
+@cache
+def predicted_codes(Model):
+    return Model(tol=1e-9).fit(X, y).predict(NEW)
+
+
 @every_classifier
 @pytest.mark.parametrize(
     "names",
@@ -60,7 +66,7 @@ def test_the_coefficients_lie_in_libsvms_layout():
 def test_the_names_of_the_classes_do_not_matter(Model, names):
     model = Model(tol=1e-9).fit(X, names[y])
     assert_array_equal(model.classes_, np.sort(names))
-    assert_array_equal(model.predict(NEW), names[Model(tol=1e-9).fit(X, y).predict(NEW)])
+    assert_array_equal(model.predict(NEW), names[predicted_codes(Model)])
     assert model.score(X, names[y]) > 0.8
 
 

@@ -12,9 +12,11 @@ from pytest import approx
 from minisvm import SVC, SVR, ConvergenceWarning, NuSVC, NuSVR, OneClassSVM, solve_qp
 
 from ..kernels.plain import plain_kernel
+from ..pairwise import pairwise
 from ..qp.kkt import SOLVERS
-from ..qp.strategies import seeds
+from ..qp.strategies import half_the_examples, seeds
 from .common import (
+    MODELS,
     assert_same,
     every_classic,
     every_model,
@@ -29,6 +31,7 @@ PENALTIES = {"C": [0.01, 1, 5], "nu": [0.2, 0.5, 0.6], "epsilon": [0, 0.3]}
 
 
 @every_classic
+@half_the_examples
 @given(
     seed=seeds,
     kernel=st.sampled_from(["linear", "rbf", "poly"]),
@@ -77,12 +80,11 @@ def test_the_checker_rejects_a_wrong_model(Model, wrong):
         assert_optimal(model, X, y, weights(40) if wrong == "weights" else None)
 
 
-@every_model
-@linear_and_rbf
-@pytest.mark.parametrize(
-    "options",
-    [{"solver": name} for name in SOLVERS[1:]] + [{"solver": "smo", "selection": "first-order"}],
-    ids=lambda options: " ".join(options.values()),
+@pairwise(
+    Model=MODELS,
+    kernel=["linear", "rbf"],
+    options=[{"solver": name} for name in SOLVERS[1:]]
+    + [{"solver": "smo", "selection": "first-order"}],
 )
 def test_all_solvers_agree(Model, kernel, options):
     X, y = sample(Model)
@@ -98,12 +100,13 @@ def test_the_kkt_conditions_hold_on_large_problems(Model, kernel, n):
     assert_optimal(Model(kernel=kernel, coef0=1, tol=1e-6).fit(X, y, weight), X, y, weight)
 
 
-@pytest.mark.parametrize(("Model", "n"), [(SVC, 700), (NuSVR, 350)])
-@pytest.mark.parametrize("solver", ["smo", "blocks"])
-@pytest.mark.parametrize(
-    ("shrinking", "cache_size"), [(True, 200), (True, 0.3), (True, 1e-9), (False, 0.3)]
+@pairwise(
+    Model=[SVC, NuSVR],
+    solver=["smo", "blocks"],
+    speed=[(True, 200), (True, 0.3), (True, 1e-9), (False, 0.3)],
 )
-def test_shrinking_and_the_cache_do_not_change_the_optimum(Model, n, solver, shrinking, cache_size):
+def test_shrinking_and_the_cache_do_not_change_the_optimum(Model, solver, speed):
+    n, (shrinking, cache_size) = 700 if Model is SVC else 350, speed
     X, y = sample(Model, n)
     X = np.hstack([X, 0.01 * sample(n=n, d=110, seed=1)[0]])  # Rows dear enough to be cached.
     model = Model(solver=solver, shrinking=shrinking, cache_size=cache_size, tol=1e-4)

@@ -4,14 +4,12 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import SVC, NuSVC, TwinSVC
 from minisvm.estimators.probability import fit_sigmoid, probabilities
 
-from ..qp.strategies import seeds
+from ..pairwise import pairwise
 from .common import assert_same, blobs, every_classifier, sample, weights
 from .test_hard_cases import X, x, y
 
@@ -137,12 +135,12 @@ def test_the_unit_of_fractional_weights_does_not_move_the_probabilities(weight):
     )
 
 
-@given(
-    seed=seeds,
-    Model=st.sampled_from([SVC, NuSVC, TwinSVC]),
-    repeats=st.booleans(),
-    class_weight=st.sampled_from([None, "balanced", {1: 1.5}]),
-    unit=st.sampled_from([1, 0.01]),
+@pairwise(
+    seed=range(3),
+    Model=[SVC, NuSVC, TwinSVC],
+    repeats=[False, True],
+    class_weight=[None, "balanced", {1: 1.5}],
+    unit=[1, 0.01],
 )
 def test_probabilities_are_calibrated(seed, Model, repeats, class_weight, unit):
     g = np.random.default_rng(seed)

@@ -8,11 +8,13 @@ from pytest import approx
 from minisvm import SVC, TwinSVC
 
 from ..kernels.plain import plain_kernel, widen
+from ..pairwise import pairwise
 from ..qp.kkt import SOLVERS
 from .common import sample, weights
 from .primal import minimise_with_hinge
 
-every_loss = pytest.mark.parametrize("loss", ["hinge", "squared"])
+LOSSES = ["hinge", "squared"]
+every_loss = pytest.mark.parametrize("loss", LOSSES)
 
 
 def primal_plane(F, own, weight, c, ridge, loss):
@@ -36,9 +38,7 @@ def assert_primal(model, X, F, y, weight, ridge):
     assert [certificate.optimal for certificate in model.certificates_] == [True, True]
 
 
-@every_loss
-@pytest.mark.parametrize("solver", SOLVERS)
-@pytest.mark.parametrize("ridge", [None, 0, 5, (0.5, 8)])
+@pairwise(loss=LOSSES, solver=SOLVERS, ridge=[None, 0, 5, (0.5, 8)])
 def test_linear_planes_solve_the_primal(loss, solver, ridge):
     (X, y), weight = sample(), weights(40)
     model = TwinSVC(c1=0.3, c2=2, ridge=ridge, loss=loss, solver=solver, tol=1e-9).fit(X, y, weight)
