@@ -230,3 +230,9 @@ def test_an_infeasible_point_is_judged_as_it_is(api):
     certificate = api.certify(np.eye(2), [1, 1], 0, 9, [2, 1], [1, 1], 1)
     assert (certificate.objective, certificate.primal_residual) == (5.5, 2)
     assert "infeasible" in str(certificate) and "primal residual 2," in str(certificate)
+
+
+@both_ways
+def test_a_hair_adds_to_the_gap_what_it_adds_to_the_objective(api):
+    certificate = api.certify([[2]], [0], 3, 9, [3 + 1e-8], tol=1e-7)
+    assert certificate.optimal and certificate.duality_gap == approx(6e-8, rel=1e-5)

@@ -95,3 +95,9 @@ def test_in_its_new_units_a_program_is_the_same_and_its_entries_are_about_1(seed
     assert abs(np.log2(max(np.abs(scaled.Q).max(axis=0).mean(), np.abs(scaled.p).max()))) <= 0.5
     if "linear" in traits:
         assert np.abs(np.log2(sizes.max(axis=0))).max() < 2
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_crumb_in_a_direction_does_not_spoil_the_ray(sign):
+    problem = program(Q=[[0, 0], [0, 1]], p=[-sign, 0])
+    assert proves_unbounded(problem, sign * np.array([1, 1e-14]))

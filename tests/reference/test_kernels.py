@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from minisvm.kernels import KernelMatrix, linear, polynomial, rbf, sigmoid
+from minisvm.kernels import AT_ONCE, KernelMatrix, linear, polynomial, rbf, sigmoid, weighted_sum
 from minisvm.qp.cache import RowCache
 from minisvm.qp.matrices import Dense, Factor
 
@@ -111,3 +111,8 @@ def test_the_cache_keeps_the_rows_used_last_and_no_more_than_fit(allowed, held):
     Q.take(np.arange(3))  # The smaller matrix needs the memory.
     Q.row(i)
     assert log == [*misses, i]
+
+
+def test_a_sum_over_more_rows_than_are_held_at_once():
+    X = np.arange(AT_ONCE + 1.0)[:, None]
+    assert_allclose(weighted_sum(linear, X[1:4], np.ones(3), X), 6 * X[:, 0])

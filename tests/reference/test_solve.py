@@ -119,3 +119,15 @@ def test_the_default_tol_follows_the_curved_part_of_the_gradient_where_that_is_t
 @both_solves
 def test_with_no_free_variable_the_multiplier_comes_from_the_ends_that_exist(run, x, b):
     assert run(sloping(x, [5, 3], ends=[2]).qp).b.tolist() == [b]
+
+
+def test_the_default_tol_follows_the_largest_entry_of_the_gradient_where_others_are_0():
+    Q = np.outer([1, 1, 0], [1, 1, 0])
+    assert tolerance(point_at([1e9, 1 - 1e9, 0], Q, [1e-3, 1e-3, 0]), None) / 1e-7 == approx(1)
+
+
+def test_smo_sees_an_endless_slope_down_among_many_variables():
+    Q, p = np.eye(600), np.zeros(600)
+    Q[:2, :2], p[:2] = [[1, -1], [-1, 1]], 1
+    with pytest.warns(ConvergenceWarning, match="unbounded"):
+        minisvm.qp.solve_qp(Q, p, solver="smo", max_iter=5000)
