@@ -16,17 +16,13 @@ from ..engine.rows.sparse import Rows
 from ..engine.threads import own_threads
 from ..estimators.base import Estimator
 from ..estimators.checks import whole
-from ..estimators.classifier import Classifier
 from ..estimators.kernel_model import KernelModel
-from ..estimators.regressors import Regressor
 from ..estimators.sklearn_hooks import warn
 from ..qp import ConvergenceWarning
-from .sample import Sample
-from .scoring import Score
-from .splits import Split
+from .axes import PENALTIES, Params
+from .sample import Sample, Split
+from .scoring import SCORES, Score
 
-PENALTIES = ("epsilon", "nu", "ridge", "c1", "c2", "C")  # They change the QP but not its kernel.
-Params = dict[str, Any]
 Sweep = tuple[int, list[Params]]  # A split, and settings that differ only in their penalties.
 Counter = Callable[[int, int], object]
 
@@ -38,6 +34,7 @@ class Fold(NamedTuple):
     output: Any  # What the score needs; the score itself, if a user's scorer needs the model.
     support: float  # The share of the training rows that are support vectors.
     short: bool  # Whether the fit ended short of optimal.
+    model: Any  # The fitted model, if the study scores one model on one split.
 
 
 Outcome = Union[list[Fold], ValueError]  # A setting's folds, or the error that refused a fit.
@@ -49,16 +46,23 @@ class Study:
     def __init__(self, model: Estimator, sample: Sample, splits: list[Split], score: Score) -> None:
         self.model = model.clone()
         self.sample, self.splits, self.score = sample, splits, score
-        self.tested = np.concatenate([test for _, test in splits])
+
+    @property
+    def tested(self) -> np.ndarray:
+        return np.concatenate([test for _, test in self.splits])
 
     def on(self, splits: slice) -> Study:
         return Study(self.model, self.sample, self.splits[splits], self.score)
 
-    def fold_scores(self, folds: list[Fold]) -> np.ndarray:
+    def scored_by(self, score: Score) -> Study:
+        return Study(self.model, self.sample, self.splits, score)
+
+    def fold_scores(self, folds: Outcome) -> np.ndarray:
+        if isinstance(folds, ValueError):
+            return np.full(len(self.splits), np.nan)
         if self.score.needs == "model":
             return np.array([fold.output for fold in folds])
-        tests = (test for _, test in self.splits)
-        return np.array([self.measure(test, fold.output) for test, fold in zip(tests, folds)])
+        return np.array([self.pooled([f], test) for f, (_, test) in zip(folds, self.splits)])
 
     def total(self, folds: Outcome) -> float:
         """The score of all the test rows together.
@@ -74,10 +78,20 @@ class Study:
                 return float(np.nanmean(scores))
         if self.score.needs == "model":
             return np.nan
-        return self.measure(self.tested, np.concatenate([fold.output for fold in folds]))
+        return self.pooled(folds, self.tested)
 
-    def measure(self, rows: np.ndarray, output: np.ndarray) -> float:
-        return self.score.formula(self.sample.y[rows], output, self.sample.weight[rows])
+    def pooled(self, folds: list[Fold], rows: np.ndarray) -> float:
+        return self.score.formula(self.sample.y[rows], self.output(folds), self.sample.weight[rows])
+
+    def output(self, folds: list[Fold]) -> np.ndarray:
+        """What the score needs, for the test rows of these folds."""
+        plain = self.score.needs == "predictions"
+        return np.concatenate([fold.predicted if plain else fold.output for fold in folds])
+
+    def by_rows(self) -> Study:
+        """A scorer of whole models cannot score a resample or a constant, so another stands in."""
+        usual = SCORES["r2" if self.sample.classes is None else "balanced_accuracy"]
+        return self.scored_by(usual) if self.score.needs == "model" else self
 
     def run(
         self,
@@ -113,11 +127,12 @@ class Study:
 
     def by_kernel(self, points: list[Params]) -> list[list[int]]:
         """The numbers of the points, in lists that can share a sweep."""
-        kernels: dict[str, list[int]] = {}
+        penalties = [name for axis in PENALTIES for name in axis.names]
+        kernels: dict[Any, list[int]] = {}
         for i, point in enumerate(points):
             self.model.clone(**point).check_params()
-            others = [value for name, value in point.items() if name not in PENALTIES]
-            kernels.setdefault(repr([list(point), others]), []).append(i)
+            key = [(name, name in penalties or identity(value)) for name, value in point.items()]
+            kernels.setdefault(tuple(key), []).append(i)
         return list(kernels.values())
 
     def work(self, sweeps: list[Sweep], one_of_many: bool) -> list[Fold | ValueError]:
@@ -144,21 +159,21 @@ class Study:
                     model.fit(*training)
                 predicted, output = self.outputs(model, X_test, test)
                 support = len(model.fitted_.support) / len(train)
-                results.append(Fold(predicted, output, support, bool(model.fit_status_)))
+                kept = model if len(self.splits) == 1 and not point else None
+                results.append(Fold(predicted, output, support, bool(model.fit_status_), kept))
             except ValueError as error:
                 results.append(ValueError(f"{error} (in fold {k + 1})"))
         return results
 
-    def outputs(self, model: Estimator, X: Rows, test: np.ndarray) -> tuple[np.ndarray, Any]:
+    def outputs(self, model: Any, X: Rows, test: np.ndarray) -> tuple[np.ndarray, Any]:
         sample, needs = self.sample, self.score.needs
-        assert isinstance(model, (Classifier, Regressor))
         predicted = model.predict(X)
         if sample.classes is not None:
             predicted = np.searchsorted(sample.classes, predicted)
         if needs == "model":
             scorer: Callable[..., float] = self.score.formula
             return predicted, scorer(model, X, sample.labels(sample.y[test]), sample.weight[test])
-        if needs == "predictions" or sample.classes is None or isinstance(model, Regressor):
+        if needs == "predictions" or sample.classes is None:
             return predicted, predicted
         values = model.predict_proba(X) if needs == "probabilities" else model.decision_function(X)
         if values.ndim == 1:
@@ -168,6 +183,17 @@ class Study:
         output = np.full((len(X), len(sample.classes)), least)
         output[:, np.searchsorted(sample.classes, model.classes_)] = values
         return predicted, output
+
+
+def identity(value: Any) -> Any:
+    """A key that two values share only if they are the same. An object's repr or == can mislead."""
+    return (type(value), value) if type(value) in (str, int, float, bool) else id(value)
+
+
+def accepted(outcome: Outcome) -> list[Fold]:
+    if isinstance(outcome, ValueError):
+        raise outcome
+    return outcome
 
 
 def suited(model: Estimator, score: Score) -> Estimator:

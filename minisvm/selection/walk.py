@@ -8,74 +8,36 @@ is constant, in which good models line up (Keerthi and Lin, Neural Computation 1
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.rows.sparse import SparseRows
-from ..estimators.base import Estimator
-from .grids import WITH_GAMMA, penalty_unit, powers, target_spread, usual_gamma
-from .sample import Sample
-from .scoring import SCORES
-from .study import Outcome, Params, Study
-from .verdict import SURE, judge, stands_out
+from .axes import Params, axes_of
+from .sizes import SEARCH_ROWS
+from .study import Outcome, Study, accepted
+from .verdict import Verdict, judge, stands_out
 
 Place = tuple[int, ...]  # The steps taken along each axis.
 Run = Callable[[Study, list[Params]], list[Outcome]]
 LEAST_GAIN = 0.001  # A step that gains less is noise. For an error, it is a share of the error.
 FAR_STEPS = (4, 5, 6)  # Where to look for a pattern that is too fine to show nearer by.
 FINALISTS = 2  # Of a round's new places, the most that are tried on every fold.
-# The start is a step down the valley from the defaults. Scores on few rows often tie, and the
-# smoother model is then the better one.
-FIRST_C = 8
-FIRST_GAMMA = 1 / 4
-TYPICAL = 0.95  # The share of rows, nearest the middle, that sets the first gamma.
-
-
-class Axis(NamedTuple):
-    names: list[str]  # The parameters that move together.
-    start: float
-    factor: float = 4.0  # A step up lets the model follow its rows more closely.
-    most: float = np.inf
-
-
-def axes_of(model: Estimator, sample: Sample, fixed: Collection[str]) -> list[Axis]:
-    """The axes for the parameters that the model has: the penalty first, and gamma last."""
-    params, unit = model.get_params(), penalty_unit(model, sample)
-    axes = []
-    if "C" in params:
-        axes.append(Axis(["C"], FIRST_C * unit))
-    elif "nu" in params:
-        axes.append(Axis(["nu"], 0.4, 1 / 2, most=1))
-    if "ridge" in params:
-        axes.append(Axis(["ridge"], 1.0, 1 / 4))
-        axes.append(Axis(["c1", "c2"], unit))
-    if "epsilon" in params:
-        axes.append(Axis(["epsilon"], target_spread(sample) / 8, 1 / 4))
-    if sample.kernel in WITH_GAMMA:
-        axes.append(Axis(["gamma"], FIRST_GAMMA * typical_gamma(model, sample)))
-    axes = [a._replace(names=[name for name in a.names if name not in fixed]) for a in axes]
-    return [axis for axis in axes if axis.names]
-
-
-def typical_gamma(model: Estimator, sample: Sample) -> float:
-    """The default gamma, as it would be without the rows that lie farthest out."""
-    X = sample.scaled_rows(model.get_params()["scale"])
-    if isinstance(X, SparseRows):
-        distance = X.row_sums(np.abs(X.data))
-    else:
-        distance = np.abs(X - np.median(X, axis=0)).max(axis=1)
-    typical = np.flatnonzero(distance <= np.quantile(distance, TYPICAL))
-    return powers(usual_gamma(X[typical]), 0, 0)[0]
 
 
 class Walk:
     """The places tried so far, and the best of them."""
 
-    def __init__(self, study: Study, axes: list[Axis], run: Run) -> None:
-        self.study, self.axes, self.run = study, axes, run
-        self.place: Place = (0,) * len(axes)
+    def __init__(self, study: Study, fixed: Collection[str], run: Run) -> None:
+        self.study, self.run = study, run
+        # Then a fit takes long, and one fold has rows enough to tell which places are worth more.
+        self.is_large = len(study.sample) >= SEARCH_ROWS
+        self.axes = []
+        for axis in axes_of(study.model, study.sample):
+            if names := [name for name in axis.names if name not in fixed]:
+                start = axis.start * axis.unit(study.model, study.sample)
+                self.axes.append(axis._replace(names=names, start=start))
+        self.place: Place = (0,) * len(self.axes)
         self.tried = {self.place}
+        self.verdicts: dict[Place, Verdict] = {}
         self.outcomes = dict(zip([self.place], run(study, [self.params(self.place)])))
 
     def params(self, place: Place) -> Params:
@@ -101,7 +63,8 @@ class Walk:
         far += [2 * move for move in moves]
         self.climb(moves)
         # These count from the start, since the steps so far have only followed noise.
-        if not self.has_learned() and self.step([place - self.place for place in far]):
+        has_learned = self.score(self.place) > -np.inf and stands_out(self.verdict())
+        if not has_learned and self.step([place - self.place for place in far]):
             self.climb(moves)
 
     def climb(self, moves: list[np.ndarray]) -> None:
@@ -112,10 +75,11 @@ class Walk:
                 pass
             start = self.place
 
-    def has_learned(self, margin: float = SURE) -> bool:
-        """Whether the best place beats a constant by `margin` standard errors."""
-        folds = self.outcomes[self.place]
-        return not isinstance(folds, ValueError) and stands_out(judge(self.study, folds), margin)
+    def verdict(self) -> Verdict:
+        """On the best place. It is kept, since it takes longer than a small fit."""
+        if self.place not in self.verdicts:
+            self.verdicts[self.place] = judge(self.study, accepted(self.outcomes[self.place]))
+        return self.verdicts[self.place]
 
     def step(self, moves: list[np.ndarray]) -> bool:
         """Go to the best neighbour if it is better; say whether it gained enough to go on."""
@@ -124,22 +88,25 @@ class Walk:
         self.tried.update(new)
         self.race(new)
         before = self.score(self.place)
-        self.place = max([self.place, *sorted(near & self.outcomes.keys())], key=self.score)
-        after = self.score(self.place)
-        has_scale = self.study.score in SCORES.values() and not self.study.score.is_error
-        return after > before + LEAST_GAIN * (1 if has_scale else abs(after))
+        best = max([self.place, *sorted(near & self.outcomes.keys())], key=self.score)
+        after, score = self.score(best), self.study.score
+        has_scale = score.is_named and not score.is_error
+        gains = after > before + LEAST_GAIN * (1 if has_scale else abs(after))
+        if gains or not self.is_large:  # A closer fit to all the rows is too slow to gain nothing.
+            self.place = best
+        return gains
 
     def is_allowed(self, place: Place) -> bool:
         return all(a.start * a.factor**steps <= a.most for a, steps in zip(self.axes, place))
 
     def race(self, places: list[Place]) -> None:
-        """Try the places on half the folds, and only the most promising on the other half."""
-        half = len(self.study.splits) // 2
-        heat, final = self.study.on(slice(half)), self.study.on(slice(half, None))
+        """Try the places on some of the folds, and only the most promising on the others."""
+        count = 1 if self.is_large else max(len(self.study.splits) // 2, 1)
+        heat, final = self.study.on(slice(count)), self.study.on(slice(count, None))
         early = dict(zip(places, self.run(heat, [self.params(place) for place in places])))
         scores = {place: ranked(heat.total(folds)) for place, folds in early.items()}
         here = self.outcomes[self.place]
-        bar = -np.inf if isinstance(here, ValueError) else ranked(heat.total(here[:half]))
+        bar = -np.inf if isinstance(here, ValueError) else ranked(heat.total(here[:count]))
         leaders = sorted(places, key=scores.__getitem__, reverse=True)[:FINALISTS]
         finalists = sorted(place for place in leaders if scores[place] >= bar)
         for place, late in zip(finalists, self.run(final, [self.params(p) for p in finalists])):

@@ -19,7 +19,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.gram import gram
-from ..rows.sparse import Rows, SparseRows, as_dense, dense_unless_wide, take_columns
+from ..rows.sparse import (
+    Rows,
+    SparseRows,
+    as_dense,
+    as_sparse,
+    dense_unless_wide,
+    has_many_rare_columns,
+    take_columns,
+)
 from . import Kernel
 
 FEW_MONOMIALS = 256  # So few are quicker than the kernel, whatever the data.
@@ -27,6 +35,7 @@ MANY_MONOMIALS = 2000  # A solver on w has a linear system of this size at every
 MOST_AXES = 4000  # Monomials or rows, whichever are fewer.
 MOST_MONOMIALS = 100_000
 MOST_ENTRIES = 2**27  # Of phi(X): 1 GiB.
+VERY_FAR = 1e4  # Times a column's spread: an offset that must be taken out, even from sparse rows.
 LARGE_BASE = 5  # A typical gamma a.a + coef0 above this shows rows far from the origin.
 LOSING_DIGITS = 1e8  # A typical kernel value that makes even very many monomials worth their cost.
 
@@ -58,14 +67,17 @@ def explicit_features(kernel: Kernel, X: Rows, centre: bool) -> tuple[Features, 
     Z = features.apply(kernel, X)
     if isinstance(Z, SparseRows):
         Z = dense_unless_wide(Z)
-    if isinstance(Z, SparseRows) or not centre:
+    if isinstance(Z, SparseRows):
         return features, Z
-    # Where the intercept is free, a shift only moves it, but would cost ZZ' its digits.
     sample = Z[:: len(Z) // 256 + 1]
     mean = sample[0] + (sample - sample[0]).mean(axis=0)  # Exact on a constant column.
-    if not (np.abs(mean) > 2 * np.ptp(sample, axis=0)).any():
-        return features, Z
-    return features._replace(centre=mean), Z - mean
+    spread = np.ptp(sample, axis=0)
+    if has_many_rare_columns(Z) and (np.abs(mean) < VERY_FAR * (spread + 1)).all():
+        return features, as_sparse(Z)
+    # Where the intercept is free, a shift only moves it, but would cost ZZ' its digits.
+    if centre and (np.abs(mean) > 2 * spread).any():
+        return features._replace(centre=mean), Z - mean
+    return features, Z
 
 
 def wants_monomials(kernel: Kernel, X: Rows) -> bool:

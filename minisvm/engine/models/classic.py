@@ -20,8 +20,10 @@ from ...qp.matrices import EPS
 from ...qp.problem import Point, Problem
 from ...qp.solve import Scale, Solution
 from ..certificate import PrimalPoint, full_judge, snapped
+from ..kernels.gram import SparseFactor
 from ..matrices import FastFactor, FastMatrix, fast
 from ..matrices.repeated import repeatable
+from ..rows.sparse import minus_row
 
 THINNEST = 1e-11  # Of the gradient's natural size: a margin that counts as none.
 LARGE_C = 1e4  # Times 1 / that size. Then a C-SVC's nu is within about a hundredth of its limit.
@@ -68,10 +70,8 @@ def least_nu(K: FastMatrix, y: np.ndarray, weight: np.ndarray, solve: Solve) -> 
 
 def finest_square(K: FastMatrix) -> float:
     """The size of K; of its smallest column's share, where columns can be told apart."""
-    if K.factor is None:
-        return float(np.abs(K.diagonal).mean())
-    squares = np.einsum("ij,ij->j", K.factor, K.factor) / len(K.factor)
-    return float(squares[squares > 0].min(initial=squares.max()))
+    squares = K.column_squares()
+    return float(squares.min() / len(K.diagonal) if squares.size else np.abs(K.diagonal).mean())
 
 
 def train_one_class(K: FastMatrix, weight: np.ndarray, nu: float, solve: Solve) -> Machine:
@@ -79,7 +79,7 @@ def train_one_class(K: FastMatrix, weight: np.ndarray, nu: float, solve: Solve) 
 
 
 def measured_from_boundary(
-    machine: Machine, Z: np.ndarray, weight: np.ndarray, tol: float
+    machine: Machine, K: FastFactor, weight: np.ndarray, tol: float
 ) -> tuple[Machine, np.ndarray]:
     """The machine as f = w.(z - centre), for the features z of a row on its boundary.
 
@@ -88,8 +88,14 @@ def measured_from_boundary(
     """
     alpha, w = machine.alpha, np.asarray(machine.w)
     inside = np.flatnonzero(alpha < weight)
-    centre = Z[inside[(Z[inside] @ w).argmin()] if inside.size else (Z @ w).argmax()].copy()
-    K = FastFactor(Z - centre)
+    f = K.times(w)
+    row = inside[f[inside].argmin()] if inside.size else f.argmax()
+    centre = K.features(np.array([row]))[0]
+    K = (
+        SparseFactor(minus_row(K.Z, centre))
+        if isinstance(K, SparseFactor)
+        else FastFactor(K.Z - centre)
+    )
     qp = one_class.dual(K, alpha.sum() / weight.sum(), weight)
     point = PrimalPoint(qp, alpha, K.times(w), w)
     shifted = full_judge(point, tol)

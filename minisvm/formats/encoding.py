@@ -57,7 +57,9 @@ class Table:
         places, values, start = [], [], 0
         for own, column, cells in zip(self.columns, encoding, self.cells.T):
             if column["kind"] == "category":
-                place = category_places(own, column)[cells.astype(int)]
+                known = {name: i for i, name in enumerate(column["categories"])}
+                place = np.array([known.get(name, -1) for name in own["categories"]])
+                place = place[cells.astype(int)]
                 places.append(start + place)
                 values.append(place >= 0)
             else:
@@ -74,37 +76,11 @@ class Table:
         return dense_unless_wide(X.where(X.data != 0))
 
 
-def category_places(own: Column, learned: Column) -> np.ndarray:
-    """The place of each of a table's own categories among the learned ones; -1 for a new one."""
-    place = {name: i for i, name in enumerate(learned["categories"])}
-    return np.array([place.get(name, -1) for name in own["categories"]])
-
-
 def suffixes(column: Column) -> list[str]:
     """What follows a column's name in the names of the features that it becomes."""
     if column["kind"] == "category":
         return [f"={name}" for name in column["categories"]]
     return ["", " is missing"] if column["gaps"] else [""]
-
-
-def check_encoding(layout: dict[str, Any]) -> None:
-    """A layout may come from a file, so its encoding is checked before it is used."""
-    if "encoding" not in layout:
-        return
-    encoding = layout["encoding"]
-    valid = isinstance(encoding, list) and all(map(is_column, encoding))
-    if not valid or sum(len(suffixes(column)) for column in encoding) != layout["width"]:
-        raise ValueError("the model's encoding of its columns is damaged")
-
-
-def is_column(column: object) -> bool:
-    if not isinstance(column, dict):
-        return False
-    if column.get("kind") == "category":
-        names = column.get("categories")
-        return isinstance(names, list) and all(isinstance(name, str) for name in names)
-    filled = isinstance(column.get("fill"), float) and isinstance(column.get("gaps"), bool)
-    return filled and column.get("kind") in ("number", "date")
 
 
 class Encoded:
