@@ -156,12 +156,14 @@ def test_a_subclass_with_its_own_pairs_keeps_them():
 )
 def test_far_from_the_origin_alpha_is_as_refined_as_it_is_alone(model, offset):
     def error_of_the_sum(model):
-        """The first pair's f, from its support vectors in extended precision, against its w."""
-        rows, ends = model.support_vectors_.astype(np.longdouble), model.n_support_.cumsum()
-        params = model.gamma_, model.degree, model.coef0
-        K = plain_kernel(model.kernel, X.astype(np.longdouble), rows[: ends[1]], *params)
-        f = K @ model.dual_coef_[0, : ends[1]] + model.intercept_[0]
-        return np.abs(f - model.decision_function(X)[:, 0]).max()
+        """Each pair's f, from its support vectors in extended precision, against its w."""
+        A, B = X.astype(np.longdouble), model.support_vectors_.astype(np.longdouble)
+        K = plain_kernel(model.kernel, A, B, model.gamma_, model.degree, model.coef0)
+        own, coef = np.repeat(np.arange(8), model.n_support_), model.dual_coef_
+        alpha = [
+            coef[j - 1] * (own == i) + coef[i] * (own == j) for i, j in zip(*np.triu_indices(8, 1))
+        ]
+        return np.abs(K @ np.transpose(alpha) + model.intercept_ - model.decision_function(X)).max()
 
     X, y = blobs(k=8, n=180)
     X, model = X + offset, model.clone(decision_function_shape="ovo")
