@@ -31,6 +31,7 @@ MOST_VARIABLES = 5000  # With inequalities, or rows that overlap. Each step is c
 MOST_ROUNDS = 100
 IDLE_ROUNDS = 8  # So many without halving the residuals end the search for the last digits.
 EXACT = 1e-10  # Residuals of an optimum that need no more digits.
+NEARLY_ZERO = 1e-9  # Of the largest that x or y has been.
 PACE = 30  # By which epsilon shrinks each round, and rho grows if the residual falls less.
 MOST_RHO = 1e7
 ACCURACY = 3e-3  # Of its KKT violation: what a round's box QP may leave. The next round goes on.
@@ -61,7 +62,8 @@ def solve_general(program: Program, method: BoxMethod, x: np.ndarray, tol: float
         enough = tol or min(EXACT, answer.certificate.tol)
         if (is_done and residual <= enough) or idle == IDLE_ROUNDS or is_spent:
             break
-        if not was_done and proves_infeasible(scaled, y - last_y):
+        breaks_a_row = answer.certificate.status == Status.INFEASIBLE
+        if not was_done and breaks_a_row and proves_infeasible(scaled, y - last_y):
             return answer.ending(Status.INFEASIBLE)
         if not was_done and proves_unbounded(scaled, x - last_x):  # If any point is feasible.
             flat = program._replace(Q=0 * program.Q, p=0 * program.p)
@@ -75,9 +77,24 @@ def solve_general(program: Program, method: BoxMethod, x: np.ndarray, tol: float
 def certify_general(
     program: Program, method: BoxMethod, x: np.ndarray, tol: float | None
 ) -> Answer:
-    """The multipliers of one optimum suit every other, so find one."""
-    y = solve_general(program, method, x, None).y
-    return answer_at(program, examined_box(program, method), method, tol, x, y)
+    """The multipliers of one optimum suit every other, so find one, and refit them to x."""
+    judged = partial(answer_at, program, examined_box(program, method), method, tol, x)
+    answer = judged(solve_general(program, method, x, None).y)
+    if answer.certificate.status != Status.NOT_OPTIMAL:
+        return answer
+    refitted = judged(fitted_multipliers(program, answer))
+    return refitted if refitted.certificate.converged else answer
+
+
+def fitted_multipliers(program: Program, answer: Answer) -> np.ndarray:
+    """The y near the answer's that leaves the least gradient where no bound takes it up."""
+    (Q, p, _, _, B, _, is_inequality), x_unit, y_unit = equilibrated(program)
+    x, y = answer.x / x_unit, answer.y / y_unit
+    active = ~is_inequality | (y > 0)
+    free = answer.on_bounds == 0
+    grad = Q @ x + p + y @ B
+    y[active] -= np.linalg.lstsq(B[active].T[free], grad[free], rcond=None)[0]
+    return np.maximum(y * y_unit, program.least_y)
 
 
 def examined_box(program: Program, method: BoxMethod) -> Problem:
@@ -102,11 +119,13 @@ def rounds(
         r = program.B @ x - program.c + program.B @ d  # Kept apart from x, d keeps its digits.
         before, y = y, np.maximum(y + rho * r, program.least_y)
         x = moved(x, d, program.lower, program.upper)
-        # An answer of 0 has no size to measure its error by, so it must be met exactly.
-        largest_x, largest_y = max(largest_x, np.abs(x).max()), max(largest_y, np.abs(y).max())
-        x = x if np.abs(x).max() > EPS * largest_x else (0 * x).clip(program.lower, program.upper)
-        y = y if np.abs(y).max() > EPS * largest_y else 0 * y
         yield x, y
+        # An answer of 0 has no size to measure its error by, so offer it exactly as well.
+        largest_x, largest_y = max(largest_x, np.abs(x).max()), max(largest_y, np.abs(y).max())
+        keeps_x = np.abs(x).max() >= NEARLY_ZERO * largest_x
+        keeps_y = np.abs(y).max() >= NEARLY_ZERO * largest_y
+        if not (keeps_x and keeps_y):
+            yield (keeps_x * x).clip(program.lower, program.upper), keeps_y * y
         residual = np.abs(y - before).max() / rho
         if (
             residual < 4 * EPS * np.abs(x).max()

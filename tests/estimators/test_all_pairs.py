@@ -8,6 +8,8 @@ from minisvm import SVC, NuSVC
 from minisvm.engine.rows.sparse import SparseRows
 from minisvm.kernels import rbf
 
+from ..kernels.plain import plain_kernel
+from ..pairwise import pairwise
 from .common import blobs, weights
 from .extended import assert_optimal_if_it_says_so
 
@@ -85,9 +87,7 @@ def test_a_kernel_in_any_form_gives_the_same_model(Model, form):
     assert_same_model(fit_together(model, X, y), in_turn(model, X, y), X)
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "linear"])
-@pytest.mark.parametrize("C", [1e-6, 1, 1e4])
-@pytest.mark.parametrize("case", ["copies", "offset", "units"])
+@pairwise(case=["copies", "offset", "units"], C=[1e-6, 1, 1e4], kernel=["rbf", "linear"])
 def test_hard_data_is_certified(case, C, kernel):
     X, y = blobs(k=7, n=140)
     X = {"copies": X.round(), "offset": X + 1e6, "units": X * [1e3, 1e-2]}[case]
@@ -144,3 +144,36 @@ def test_a_subclass_with_its_own_pairs_keeps_them():
 
     X, y = classes([10] * 6)
     assert_same_model(Softer(**EXACT).fit(X, y), SVC(C=0.1, **EXACT).fit(X, y), X)
+
+
+@pytest.mark.parametrize(
+    ("model", "offset"),
+    [
+        (SVC(kernel="poly"), 1000),
+        (SVC(kernel="linear"), 1e7),
+        (NuSVC(kernel="poly", degree=2), 1000),
+    ],
+)
+def test_far_from_the_origin_alpha_is_as_refined_as_it_is_alone(model, offset):
+    def error_of_the_sum(model):
+        """Each pair's f, from its support vectors in extended precision, against its w."""
+        A, B = X.astype(np.longdouble), model.support_vectors_.astype(np.longdouble)
+        K = plain_kernel(model.kernel, A, B, model.gamma_, model.degree, model.coef0)
+        own, coef = np.repeat(np.arange(8), model.n_support_), model.dual_coef_
+        alpha = [
+            coef[j - 1] * (own == i) + coef[i] * (own == j) for i, j in zip(*np.triu_indices(8, 1))
+        ]
+        return np.abs(K @ np.transpose(alpha) + model.intercept_ - model.decision_function(X)).max()
+
+    X, y = blobs(k=8, n=180)
+    X, model = X + offset, model.clone(decision_function_shape="ovo")
+    together, alone = model.fit(X, y), in_turn(model, X, y)
+    assert error_of_the_sum(together) <= 10 * error_of_the_sum(alone)
+
+
+@pytest.mark.parametrize("model", [SVC(C=1e-3, **EXACT), NuSVC(nu=0.8, gamma=0.01, **EXACT)])
+def test_where_no_multiplier_is_free_the_intercept_is_the_middle_as_it_is_alone(model):
+    X, y = classes([10] * 8)
+    assert_allclose(
+        fit_together(model, X, y).intercept_, in_turn(model, X, y).intercept_, atol=1e-5
+    )

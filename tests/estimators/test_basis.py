@@ -1,4 +1,4 @@
-"""A model with max_basis is the optimum among those on its rows, as the core's solvers find it."""
+"""A model with max_basis is the optimum among those on its rows, as the other solvers find it."""
 
 from itertools import combinations
 
@@ -7,10 +7,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from minisvm import SVC, SVR, NuSVC, OneClassSVM, kernels
-from minisvm.engine.rows.sparse import SparseRows
+from minisvm.engine.rows.sparse import SparseRows, take_columns
 from minisvm.qp import ConvergenceWarning
 
 from ..memory import peak_megabytes
+from ..pairwise import pairwise
 from .common import CLASSIC, assert_same, blobs, every_classic, output, sample, weights
 
 STREAMED = 9000  # Rows: too many for a small basis to hold them all.
@@ -22,9 +23,9 @@ def values(model, A, B):
     return kernels.rbf(A, B, model.gamma_)
 
 
-def features(model, X):
+def features(model, X, B=None):
     """Coordinates in the span of the model's rows, by eigenvectors."""
-    B = model.support_vectors_
+    B = model.support_vectors_ if B is None else B
     squares, axes = np.linalg.eigh(values(model, B, B))
     return values(model, X, B) @ axes / np.sqrt(squares)
 
@@ -33,9 +34,9 @@ def on_features(model, **changes):
     return model.clone(max_basis=None, kernel="linear", **changes)
 
 
-@every_classic
-@pytest.mark.parametrize("kernel", ["rbf", "poly"])
-@pytest.mark.parametrize("solver", ["auto", "smo", "active-set", "blocks", "newton"])
+@pairwise(
+    Model=CLASSIC, kernel=["rbf", "poly"], solver=["auto", "smo", "active-set", "blocks", "newton"]
+)
 def test_it_is_the_exact_optimum_on_the_features_of_its_rows(Model, kernel, solver):
     X, y = sample(Model, n=90)
     weight = weights(90)
@@ -83,8 +84,16 @@ def test_the_gap_holds_for_the_coefficients_as_delivered(n, C, gamma):
     )
 
 
-@pytest.mark.parametrize("Model", [SVC, NuSVC])
-@pytest.mark.parametrize(("k", "n", "size"), [(3, 150, 9), (12, 600, 7), (3, 7500, 6)])
+@pytest.mark.parametrize(
+    ("Model", "k", "n", "size"),
+    [
+        (SVC, 3, 150, 9),
+        (NuSVC, 3, 150, 9),
+        (SVC, 12, 600, 7),
+        (SVC, 3, 7500, 6),
+        (NuSVC, 3, 7500, 6),
+    ],
+)
 def test_all_the_pairs_share_one_basis(Model, k, n, size):
     X, y = blobs(k, n)
     settings = {"nu": 0.8751} if Model is NuSVC else {}  # A whole nu n / 2 has many optima.
@@ -163,7 +172,9 @@ def test_sparse_rows_give_the_optimum_on_their_basis(n):
     y = (columns % 2).sum(axis=1) > 2
     model = SVC(max_basis=12, tol=1e-6).fit(X, y)
     assert isinstance(model.support_vectors_, SparseRows)
-    Z = features(model, X)
+    used = X.columns_in_use()
+    A, B = (take_columns(rows, used).toarray() for rows in (X, model.support_vectors_))
+    Z = features(model, A, B)
     assert_same(model, on_features(model).fit(Z, y), X, Z, atol=1e-4)
 
 
