@@ -22,6 +22,7 @@ from . import FastFactor
 PIECE = 2**16  # Entries.
 MOST_HEAVY = 256  # Columns.
 HEAVY = 0.02  # Of the squares in all the smaller columns: more in one makes it heavy.
+TOGETHER = 0.1  # Of all the squares: heavy columns with less are no trouble.
 SLAB = 4096  # Entries. The rows that they pick from many vectors stay in the cache.
 QUICK_ADD_AT = np.lib.NumpyVersion(np.__version__) >= "1.25.0"  # Before, bincount is far quicker.
 
@@ -141,13 +142,13 @@ class Packed(FastFactor):
 
 
 def heavy_columns(X: SparseRows, squares: np.ndarray) -> np.ndarray:
-    """The few largest columns, if they hold most of the sum of squares; or else none."""
+    """The few largest columns, if they hold a good part of the sum of squares; or else none."""
     most = min(MOST_HEAVY, 10 * len(X.data) // len(X) + 10, len(squares))
     largest = np.argpartition(-squares, most - 1)[:most]
     largest = largest[np.argsort(-squares[largest])]
     smaller = np.delete(squares, largest).sum() + squares[largest][::-1].cumsum()[::-1]
     count = np.flatnonzero(squares[largest] > HEAVY * smaller).max(initial=-1) + 1
-    return np.sort(largest[: count if 2 * squares[largest[:count]].sum() > smaller[0] else 0])
+    return np.sort(largest[: count if squares[largest[:count]].sum() > TOGETHER * smaller[0] else 0])
 
 
 def pack(X: SparseRows, heavy: np.ndarray, diagonal: np.ndarray) -> Packed:
