@@ -66,9 +66,11 @@ def descend(point: Point, face: np.ndarray, reduced: np.ndarray) -> np.ndarray:
         if reach[blocking] > 1:
             break
         x[blocking] = goal[blocking]
-        moving[blocking] = 0
         z *= 1 - t
-        allowed.exclude(R[:, blocking])
+        # Of those that were released, many may point out of the box at once.
+        for i in np.flatnonzero(reach == 0) if t == 0 and not qp.groups else [blocking]:
+            moving[i] = 0
+            allowed.exclude(R[:, i])
     return x
 
 
