@@ -11,12 +11,10 @@ import warnings
 from collections.abc import Sequence
 
 from ..formats.text import STDOUT
-from .exporting import export
 from .flags import parse
-from .searching import grid, tune
 from .terminal import tell
-from .training import train
-from .using import plot, predict
+from .training import grid, train, tune
+from .using import export, plot, predict
 
 COMMANDS = {
     "tune": tune,

@@ -16,10 +16,9 @@ from ..estimators.base import ESTIMATORS, Estimator
 from ..estimators.linear import LinearModel
 from ..formats.cells import number
 from ..formats.columns import encoded_names
-from ..formats.labels import unquoted
 from ..formats.libsvm_model import check_holds
 from ..formats.model_file import save
-from ..formats.text import Dataset, bare_name
+from ..formats.text import Dataset, bare_name, unquoted
 from .flags import PARAMETERS
 from .terminal import read, report
 

@@ -7,8 +7,7 @@ import numpy as np
 from ..estimators.regressors import r2
 from ..formats.columns import Header
 from ..formats.encoding import table_of
-from ..formats.labels import spell_labels
-from ..formats.text import Dataset
+from ..formats.text import Dataset, spell_labels
 from ..selection import Tuning
 from ..selection.scoring import balanced_accuracy, class_totals, neg_mae, neg_rmse
 from ..selection.verdict import Verdict, rounded

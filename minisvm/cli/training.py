@@ -1,22 +1,37 @@
-"""The `train` command."""
+"""The commands that fit a model: `train`, `grid` and `tune`."""
 
 from __future__ import annotations
 
+import itertools
 import math
+import signal
+import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from warnings import catch_warnings, simplefilter, warn
 
 import numpy as np
 
+from .. import selection
 from ..engine.progress import Callback, Progress
 from ..estimators.base import Estimator
+from ..estimators.checks import check_targets
 from ..estimators.kernel_model import KernelModel
 from ..estimators.linear import LinearSVC
 from ..estimators.twin import TwinModel
-from ..formats.text import Dataset
-from .models import finish, prepare, summary
-from .searching import validate
-from .terminal import blame, check_output, progress_bar
+from ..formats.columns import Header
+from ..formats.encoding import table_of
+from ..formats.text import STDIN, Dataset
+from ..selection import GridSearch, cross_validate, grid_search
+from ..selection.axes import GAMMA, TWIN_C, C, default_grid, in_target_units
+from ..selection.sample import Sample
+from ..selection.scoring import SCORES
+from ..selection.tuning import TuningNote
+from .models import adapt, as_flags, decide_task, finish, given, prepare, summary, unfitted
+from .scores import describe, regression_scores
+from .terminal import aligned, blame, check_output, progress_bar, read
 
 
 def train(args: Namespace) -> None:
@@ -52,3 +67,146 @@ def follower(draw: Callable[[float, float], None], model: Estimator, data: Datas
         draw(done + share, total)
 
     return follow
+
+
+def validate(args: Namespace) -> None:
+    model, data = prepare(args)
+    y = data.y
+    if model.task == "outlier_detector" and y is not None and y.dtype.kind == "U":
+        y = None  # As in LIBSVM, 1 or -1 is compared with the label. Words mark no outliers.
+    with folds(args, data, "cross-validating") as options:
+        result = cross_validate(model, data.X, y, **options)
+    lines = [f"Accuracy = {100 * result.score:g}%"]
+    if model.task == "regressor":
+        lines = regression_scores(result.predictions, check_targets(data.y, len(data.X)))
+    if args.score:
+        score = SCORES[args.score]
+        lines = [f"{score.title} = {abs(result.score) if score.is_error else result.score:g}"]
+    print(*(f"Cross Validation {line}" for line in lines), sep="\n")
+
+
+def grid(args: Namespace) -> None:
+    check_output(args.model, args.data)
+    model, data = prepare(args)
+    with blame(args.data, data.lines):
+        sample = Sample.of(model, data.X, data.y)
+        axes, units = default_grid(model, sample), in_target_units(model, sample)
+    if args.log2c is None and args.C is None:  # C follows the targets' spread, so these do too.
+        units = {name: value for name, value in units.items() if name not in given(args)}
+        model.set_params(**units)
+    else:
+        units = {}
+    varies = {"log2c": C.names + TWIN_C.names, "log2g": GAMMA.names}
+    ranges = {name: getattr(args, flag) for flag, names in varies.items() for name in names}
+    for name in axes:
+        held = name in given(args) or ranges.get(name) == []
+        fixed = [model.get_params()[name]] if held else None
+        if fixed and ranges.get(name):
+            raise ValueError(f"{name} is both fixed by a flag and given a range; drop one")
+        axes[name] = fixed or ranges.get(name) or axes[name]
+    for flag, names in varies.items():
+        if getattr(args, flag) and axes.keys().isdisjoint(names):
+            warn(f"--{flag} does not apply to this model, and is ignored", stacklevel=1)
+    with folds(args, data, "searching") as options:
+        search = grid_search(model, data.X, data.y, axes, **options)
+    model = search.best_model
+    finish(args, model, data, [*table(search, args.score, units), *summary(model, data)])
+
+
+def table(search: GridSearch, scoring: str | None, units: dict[str, float]) -> list[str]:
+    """A column for each value of the last parameter, and a row for each setting of the others."""
+
+    def short(value: Any) -> str:
+        return f"{value:g}" if isinstance(value, (int, float)) else str(value)
+
+    classifier = search.best_model.task == "classifier"
+    scoring = scoring or ("accuracy" if classifier else "r2")
+    measure, sign = SCORES[scoring].title, -1 if SCORES[scoring].is_error else 1
+    style = ".2%" if "accuracy" in scoring else ".4g" if sign < 0 else ".4f"
+    *others, last = search.grid
+    rows = [[" ".join([*others, "\\"] * bool(others) + [last]), *map(short, search.grid[last])]]
+    settings = itertools.product(*(search.grid[name] for name in others))
+    for setting, scores in zip(settings, search.scores.reshape(-1, len(search.grid[last]))):
+        cells = ("-" if np.isnan(score) else format(sign * score, style) for score in scores)
+        rows.append([" ".join(map(short, setting)), *cells])
+    return [
+        f"Cross-validated {measure}:",
+        *aligned(rows),
+        f"Best: {as_flags({**search.best_params, **units})}, "
+        f"with {measure} {sign * search.best_score:{style}}",
+    ]
+
+
+def tune(args: Namespace) -> None:
+    check_output(args.model, args.data)
+    data = read(args, encode=args.kernel != "precomputed", precomputed=args.kernel == "precomputed")
+    if data.y is None:
+        raise ValueError(f"{args.data}: there are no labels to tune by")
+    regression, reason = decide_task(data.y)
+    if args.score:
+        regression, reason = SCORES[args.score].task == "regressor", "--score says so"
+    reason = "-s says so" if args.type else f"{reason} (-s {0 if regression else 3} overrides)"
+    args.type = args.type or ("SVR" if regression else "SVC")
+    model = unfitted(args, args.type)
+    adapt(args, model, data)
+    fixed = [name for name in given(args) if name in model.get_params()]
+    time = None if args.time is None else time_column(args, data)
+    with folds(args, data, "tuning") as options, catch_warnings():
+        simplefilter("ignore", TuningNote)  # The report says it, by lines of the file.
+        if draw := options["callback"]:
+            options["callback"] = lambda stage, done, total: draw(done, total, stage)
+        result = selection.tune(model, data.X, data.y, time=time, fixed=fixed, **options)
+    finish(args, result.best_model, data, describe(result, data, reason, args.time))
+
+
+def time_column(args: Namespace, data: Dataset) -> np.ndarray:
+    """The numbers or days in the column that --time names. It need not be a feature."""
+    if table_of(data.X) is None:
+        raise ValueError(f"{args.data}: --time needs a table")
+    column = Header(data.layout["names"], data.layout["columns"]).find(args.time) + 1
+    if column == data.layout["label"]:
+        raise ValueError(f"{args.data}: --time cannot be the label's column")
+    if column not in data.layout["features"]:
+        if args.data is STDIN:  # The column takes a second reading.
+            raise ValueError("on standard input, the column of --time must be a feature")
+        data = read(args, label=data.layout["label"], features=[column], ignore=None, encode=True)
+    table, j = table_of(data.X), data.layout["features"].index(column)
+    if table is None or table.columns[j]["kind"] == "category":
+        raise ValueError(
+            f"{args.data}: --time needs a column of dates or numbers, got {args.time!r}"
+        )
+    return table.cells[:, j]
+
+
+@contextmanager
+def folds(args: Namespace, data: Dataset, doing: str) -> Iterator[dict[str, Any]]:
+    """The keywords for `cross_validate` and `grid_search`."""
+    with (
+        workers(args.jobs) as pool,
+        blame(args.data, data.lines),
+        progress_bar(args, doing) as draw,
+    ):
+        # A task for each sweep keeps the bar moving and every worker busy.
+        options = {"callback": draw, "executor": pool, "workers": sys.maxsize}
+        options.update(scoring=args.score, groups=data.groups)
+        yield {**options, "cv": args.folds} if args.folds else options
+
+
+@contextmanager
+def workers(count: int) -> Iterator[Any]:
+    if count == 1:
+        yield None
+        return
+    try:  # Even the imports can fail on a locked-down machine.
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import active_children, get_context
+
+        others, deaf = set(active_children()), (signal.SIGINT, signal.SIG_IGN)
+        with ProcessPoolExecutor(count, get_context("spawn"), signal.signal, deaf) as pool:
+            try:
+                yield pool
+            finally:
+                for worker in set(active_children()) - others:
+                    worker.terminate()  # After Ctrl-C, do not wait for its fit to end.
+    except (ImportError, OSError, RuntimeError) as error:
+        raise ValueError(f"the worker processes failed ({error}); use --jobs 1") from None

@@ -1,4 +1,4 @@
-"""The commands that use a saved model: `predict` and `plot`."""
+"""The commands that use a saved model: `predict`, `plot` and `export`."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from warnings import warn
 
 import numpy as np
 
+from .. import exporters
 from .. import plot as pictures
 from ..engine.arrays import cut
 from ..engine.rows.sparse import Rows
@@ -22,11 +23,14 @@ from ..estimators.base import Estimator
 from ..estimators.checks import MOST_CLASSES, check_targets
 from ..estimators.classifier import Classifier
 from ..estimators.regressors import Regressor
+from ..exporters.precision import TOLERANCE, float_error, rounded
+from ..exporters.program import Subject, program_for
+from ..exporters.tables import with_loops
+from ..exporters.to_c import c_type
 from ..formats.atomic import standard_stream, write_whole
 from ..formats.columns import Header, encoded_names
-from ..formats.labels import spell_labels
 from ..formats.model_file import load
-from ..formats.text import Dataset, Layout, shown
+from ..formats.text import Dataset, Layout, shown, spell_labels
 from ..visible import visible
 from .scores import class_scores, regression_errors, regression_scores
 from .terminal import blame, check_output, progress_bar, read, report
@@ -35,6 +39,8 @@ Predictor = Union[Classifier, Regressor, OneClassSVM]
 BATCH = 8192  # Rows between two looks at the progress bar.
 # What a spreadsheet would run. A sign alone, or before a number, starts no formula.
 FORMULA = re.compile(r"(?s)\s*(=.|@.*\w|[-+](?![$€£]?[\d.,]+([eE][-+]?\d+)?%?\s*$).*\w)")
+BYTES = {"float": 4, "double": 8, "int": 4}
+BYTES_ON_AVR = {"float": 4, "double": 4, "int": 2}
 
 
 def model_and_data(args: Namespace) -> tuple[Predictor, Dataset]:
@@ -218,3 +224,51 @@ def pick(keys: list[str] | None, count: int, layout: Layout) -> tuple[list[int],
     word = "column" if "features" in layout else "feature"
     titles = [names[j - 1] if names else f"{word} {j}" for j in chosen]
     return list(map(numbers.index, chosen)), titles
+
+
+def export(args: Namespace) -> None:
+    if args.data is not None and not args.float32:
+        raise ValueError("DATA shows what --float32 changes; add that flag, or leave DATA out")
+    check_output(args.out, args.model, *([] if args.data is None else [args.data]))
+    model = load(args.model)
+    data = None if args.data is None else read(args, like=model)
+    exporters.export(model, args.out, float32=args.float32)
+    lines = [f"Saved to {args.out} ({os.path.getsize(args.out):,} bytes)"]
+    if args.out.lower().endswith(".c"):
+        lines += on_devices(exporters.subject_of(model, args.float32), args.float32)
+    if data is not None:
+        with blame(args.data, data.lines):
+            lines.append(changes(model, data.X))
+    report(args, args.out, lines)
+
+
+def on_devices(subject: Subject, float32: bool) -> list[str]:
+    """The memory that the tables of a C file take, and the arithmetic that it needs."""
+    fitted, values = subject.fitted, subject.values
+    constants = program_for(with_loops(values, in_fours=True)).constants.values()
+    usual, on_avr = (
+        sum(table.size * sizes[c_type(table)] for table in constants if np.ndim(table))
+        for sizes in (BYTES, BYTES_ON_AVR)
+    )
+    if float_error(fitted, values, everywhere=True) > TOLERANCE:
+        lines = [f"Tables: {usual:,} bytes. The model needs a double of 64 bits, which AVR lacks"]
+    else:
+        lines = [f"Tables: {usual:,} bytes on the device, or {on_avr:,} on AVR"]
+    if values["SINGLE"]:
+        error = float_error(fitted, values, everywhere=False)
+        lines.append(f"The kernel's arithmetic is float, with a relative error near {error:.0e}")
+    elif float32:
+        lines.append("The kernel's arithmetic stays double, since a float has too few digits")
+    return lines
+
+
+def changes(model: Predictor, X: object) -> str:
+    """What rounding the tables to float32 does to the predictions on X."""
+    model.fitted_ = replace(model.fitted_, any_width=True)
+    before = model.predict(X)
+    model.fitted_ = rounded(model.fitted_)
+    after = model.predict(X)
+    line = f"float32 changes {np.count_nonzero(before != after)} of {len(before)} predictions"
+    if model.task == "regressor":
+        line += f", by at most {np.abs(before - after).max():.3g}"
+    return line

@@ -13,7 +13,7 @@ import numpy as np
 from ..estimators.base import Estimator
 from ..formats.atomic import write_whole
 from ..formats.text import FilePath
-from .about import Subject
+from .program import Subject
 from .tables import never_empty, values_of
 from .to_c import c_source
 from .to_python import python_source

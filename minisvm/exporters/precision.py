@@ -93,3 +93,19 @@ def outputs(fitted: Fitted, Z: np.ndarray, columns: np.ndarray) -> np.ndarray:
     starts = np.arange(len(Z) + 1) * len(columns)
     rows = SparseRows(Z.ravel(), np.tile(columns, len(Z)), starts, (len(Z), fitted.shape[1]))
     return decision(replace(fitted, scaling=None)).outputs(dense_unless_wide(rows))
+
+
+def rounded(fitted: Fitted) -> Fitted:
+    """The record with the support vectors and the weights of the float32 export."""
+    if fitted.planes is not None:
+        return replace(fitted, planes=single(fitted.planes))
+    centre = centre_of(fitted.kernel, fitted.support_vectors)
+    vectors = shifted(single(shifted(fitted.support_vectors, -centre)), centre)
+    weights = single(fitted.dual_coef) if weights_can_be_single(fitted) else fitted.dual_coef
+    return replace(fitted, support_vectors=vectors, dual_coef=weights)
+
+
+def single(table: Any) -> Any:
+    if isinstance(table, SparseRows):
+        return SparseRows(single(table.data), table.indices, table.indptr, table.shape)
+    return table.astype(np.float32).astype(float)

@@ -8,10 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from ..formats.labels import spell_labels
-from .about import MEANINGS, Subject, decision_meaning, input_lines, title
+from ..formats.text import spell_labels
 from .precision import TOLERANCE, float_error
-from .program import Program, comment_of, indented, program_for, table_lines, wrapped
+from .program import (
+    MEANINGS,
+    Program,
+    Subject,
+    comment_of,
+    decision_meaning,
+    indented,
+    input_lines,
+    program_for,
+    table_lines,
+    title,
+    wrapped,
+)
 from .tables import with_loops
 
 LONGEST_STRING = 4095  # Bytes. C99 promises no more.

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..engine.rows.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
+from .cells import folded
 
 Column = dict[str, Any]
 
@@ -135,3 +136,15 @@ def table_of(X: object) -> Table | None:
     now, then = as_sparse(X), as_sparse(X.table.encode(X.table.layout["encoding"]))
     same = np.array_equal(now.data, then.data) and np.array_equal(now.indices, then.indices)
     return X.table if same else None
+
+
+def rule_of(column: Column, layout: dict[str, Any]) -> Column:
+    """All that `cells.py` needs to read a column. Before version 3, a layout kept no marks."""
+    rule = {"gaps": False, **column, "takes_gaps": "encoding" in layout}
+    rule.update(decimal=layout.get("decimal", "."), thousands=layout.get("thousands", False))
+    rule["missing"] = layout.get("missing", [])
+    if column["kind"] == "category":
+        rule["spellings"] = {}
+        for name in column["categories"]:
+            rule["spellings"].setdefault(folded(name), []).append(name)
+    return rule

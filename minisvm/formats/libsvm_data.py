@@ -14,8 +14,7 @@ from typing import NoReturn
 import numpy as np
 
 from ..engine.rows.sparse import Rows, SparseRows, dense_unless_wide, ranges
-from .labels import read_labels
-from .text import Block, Dataset, Layout, finite_numbers, shown, untypeset
+from .text import Block, Dataset, Layout, finite_numbers, read_labels, shown, untypeset
 
 LARGEST_INDEX = 2**31 - 1  # LIBSVM's own limit.
 MOST_DIGITS = 18  # Of an index, so that int64 cannot overflow.

@@ -16,7 +16,7 @@ from ..estimators.base import Estimator
 from ..estimators.fitted import Fitted
 from ..estimators.pairs import pairs, planes_are_too_large, planes_of
 from .libsvm_data import features, parse_rows
-from .model_fields import KERNEL, SPARSE, Fields
+from .model_checks import KERNEL, SPARSE, Fields
 from .text import blocks_of, finite_numbers, shown
 
 # Both in the order of svm-train's -s and -t.

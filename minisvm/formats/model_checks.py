@@ -11,6 +11,10 @@ from ..engine.kernels import Kernel
 from ..engine.kernels.features import monomial_count
 from .encoding import suffixes
 
+Fields = tuple[dict[str, Any], dict[str, np.ndarray]]  # A header that JSON can hold, and arrays.
+
+SPARSE = ("sparse_data", "sparse_indices", "sparse_indptr")
+KERNEL = ("kind", "gamma", "degree", "coef0")
 MACHINES_A_PAIR = {"sign": 1, "value": 2, "distance": 2}  # By the way of voting.
 
 

@@ -5,7 +5,7 @@ matplotlib (the `plot` extra) is imported only when a new figure is needed.
 
 from .charts import convergence, heat_map, multipliers
 from .models import decision_boundary, tube
-from .style import COLOURS, mark, plain
+from .view import COLOURS, mark, plain
 
 __all__ = [
     "COLOURS",

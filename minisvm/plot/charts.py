@@ -10,7 +10,7 @@ import numpy as np
 from ..engine.progress import Progress
 from ..estimators.base import Estimator
 from ..selection import GridSearch
-from .style import COLOURS, axes, legend, mark, plain
+from .view import COLOURS, axes, legend, mark, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,8 +11,7 @@ from ..estimators.checks import check_targets, one_per_row
 from ..estimators.classifier import votes_of, winners
 from ..estimators.pairs import pairs
 from ..estimators.regressors import Regressor
-from .style import COLOURS, legend, mark, plain
-from .view import STEPS, View
+from .view import COLOURS, STEPS, View, legend, mark, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

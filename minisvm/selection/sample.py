@@ -11,7 +11,7 @@ import numpy as np
 from ..engine.arrays import RowError, is_missing
 from ..engine.rows import as_rows
 from ..engine.rows.scaling import Scaling
-from ..engine.rows.sparse import Rows, SparseRows
+from ..engine.rows.sparse import Rows, SparseRows, as_dense
 from ..estimators.base import Estimator
 from ..estimators.checks import (
     check_labels,
@@ -21,7 +21,7 @@ from ..estimators.checks import (
     one_per_row,
     whole,
 )
-from ..estimators.folds import assign_folds, take
+from ..estimators.folds import shuffled
 from ..formats.columns import Header, feature_names
 from ..formats.encoding import Table, table_of
 
@@ -240,3 +240,16 @@ def given_splits(pairs: Iterable[Any], used: np.ndarray, groups: np.ndarray | No
     if not splits:
         raise ValueError("cv must hold at least one (train, test) pair, got none")
     return splits
+
+
+def assign_folds(strata: np.ndarray, folds: int, random_state: Any) -> np.ndarray:
+    """A fold number for each row: shuffle, sort by stratum, and deal the rows out like cards."""
+    order = shuffled(len(strata), random_state)
+    fold = np.empty(len(strata), int)
+    fold[order[np.argsort(strata[order], kind="stable")]] = np.arange(len(strata)) % folds
+    return fold
+
+
+def take(X: Rows, rows: np.ndarray, train: np.ndarray, kernel: Any) -> Rows:
+    """Some rows, as input to a model of the rows `train`: a precomputed kernel's columns."""
+    return as_dense(X)[np.ix_(rows, train)] if kernel == "precomputed" else X[rows]

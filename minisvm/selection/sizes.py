@@ -10,10 +10,10 @@ import numpy as np
 from ..engine.rows.scaling import winsorised
 from ..engine.rows.sparse import Rows, SparseRows
 from ..estimators.base import Estimator
-from ..estimators.folds import assign_folds, shuffled
+from ..estimators.folds import shuffled
 from ..formats.encoding import Table
 from .axes import Params
-from .sample import Sample, Split, group_numbers
+from .sample import Sample, Split, assign_folds, group_numbers
 from .scoring import Score
 from .study import Fold
 

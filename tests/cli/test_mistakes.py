@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import minisvm
-from minisvm.cli import searching, training
+from minisvm.cli import training
 
 from .conftest import SIGNS, X, libsvm_lines, write
 
@@ -132,7 +132,7 @@ def test_ctrl_c_ends_the_worker_processes(run, monkeypatch):
         workers.extend(active_children())
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(searching, "grid_search", interrupted)
+    monkeypatch.setattr(training, "grid_search", interrupted)
     assert run("grid -j 2 signs", 130) == ("", "minisvm: interrupted\n")
     assert workers and not any(worker.is_alive() for worker in workers)
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import minisvm
 from minisvm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
-from minisvm.cli.exporting import rounded
 from minisvm.engine.rows.sparse import as_sparse
+from minisvm.exporters.precision import rounded
 
 from .running import assert_agrees, in_python, library_of
 
