@@ -16,14 +16,7 @@ from .terminal import tell
 from .training import grid, train, tune
 from .using import export, plot, predict
 
-COMMANDS = {
-    "tune": tune,
-    "train": train,
-    "predict": predict,
-    "grid": grid,
-    "plot": plot,
-    "export": export,
-}
+COMMANDS = {command.__name__: command for command in (tune, train, predict, grid, plot, export)}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -71,6 +71,7 @@ SCORE_NAMES = {  # Shorter names for the errors.
     "mse": "neg_mean_squared_error",
     "mae": "neg_mean_absolute_error",
 }
+SHOWN_SCORES = [name for name in SCORES if name not in SCORE_NAMES.values()] + list(SCORE_NAMES)
 MOST_POWERS = 1000
 
 
@@ -95,11 +96,9 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser = Parser(f"minisvm {args.command}", HELP[args.command], add_help=False)
     parser.add_argument("--help", action="help", help="show this text")
     parser.add_argument("-q", "--quiet", action="store_true", help="no summary or progress bar")
-    if args.command == "export":
-        add_export(parser)
-    else:
+    if args.command != "export":
         parser.add_argument("data", metavar="DATA", type=or_dash(STDIN), help="the data file")
-        (add_training if args.command in TRAINING else add_using)(parser, args.command)
+    (add_training if args.command in TRAINING else add_using)(parser, args.command)
     add_table(parser.add_argument_group("tables").add_argument, args.command in TRAINING)
     args = parser.parse_intermixed_args(in_argparse_terms(words[1:]), args)
     args.model = args.model or os.path.basename(args.data or "") + ".model"
@@ -131,7 +130,7 @@ def add_training(parser: Parser, command: str) -> None:
     add("-v", "--folds", metavar="N", type=at_least(2), help=about)
     add("-j", "--jobs", metavar="N", type=at_least(1), default=1, help="processes for folds (1)")
     usual = "balanced_accuracy" if command == "tune" else "accuracy"
-    add("--score", metavar="NAME", type=score, help=f"{', '.join(scores())} ({usual} or r2)")
+    add("--score", metavar="NAME", type=score, help=f"{', '.join(SHOWN_SCORES)} ({usual} or r2)")
     add("--groups", metavar="COLUMN", help="keep rows that share this column's value in one fold")
     if command == "tune":
         about = "a column of dates or numbers: tune and score on later rows from earlier ones"
@@ -169,19 +168,16 @@ def add_using(parser: Parser, command: str) -> None:
         add("--keep", metavar="A,B,...", type=columns, action="extend", help=about)
         about = "put no apostrophe before cells that a spreadsheet would run, such as =A1"
         add("--no-escape", dest="escape", action="store_false", help=about)
+    elif command == "export":
+        add("out", metavar="OUT", help="the file to write: .c or .py")
+        about = "rows on which to count the predictions that --float32 changes"
+        add("data", metavar="DATA", nargs="?", type=or_dash(STDIN), help=about)
+        about = "halve the tables of a C file, and compute its kernel in float"
+        add("--float32", action="store_true", help=about)
     else:
         add("out", metavar="OUT", type=output, help="the picture: .png, .svg or .pdf")
         about = "the two features to draw, or one for regression: names, or numbers as in DATA"
         add("--columns", metavar="A,B", type=columns, help=about)
-
-
-def add_export(parser: Parser) -> None:
-    add = parser.add_argument
-    add("model", metavar="MODEL", help="a model file from minisvm or LIBSVM")
-    add("out", metavar="OUT", help="the file to write: .c or .py")
-    about = "rows on which to count the predictions that --float32 changes"
-    add("data", metavar="DATA", nargs="?", type=or_dash(STDIN), help=about)
-    add("--float32", action="store_true", help="halve the tables of a C file")
 
 
 def add_table(add: Callable[..., Any], training: bool) -> None:
@@ -224,14 +220,10 @@ def parameter(name: str) -> Callable[[str], Any]:
     return convert
 
 
-def scores() -> list[str]:
-    return [name for name in SCORES if name not in SCORE_NAMES.values()] + list(SCORE_NAMES)
-
-
 def score(word: str) -> str:
     name = word.lower().replace("-", "_")
     name = SCORE_NAMES.get(name, name)
-    require(name in SCORES, f"one of {', '.join(scores())}", word)
+    require(name in SCORES, f"one of {', '.join(SHOWN_SCORES)}", word)
     return name
 
 

@@ -114,11 +114,8 @@ def check_classes(args: Namespace, data: Dataset) -> None:
     guessed = args.label is None and data.layout.get("label")
     named = [name for name in names if bare_name(name) in LABEL_NAMES]
     likelier = named[0] if guessed and named and names[guessed - 1] not in named else None
-    other_column = ""
-    if guessed:
-        other_column = (
-            f"; if the classes are not in the last column, use --label {likelier or 'COLUMN'}"
-        )
+    advice = f"; if the classes are not in the last column, use --label {likelier or 'COLUMN'}"
+    other_column = advice if guessed else ""
     doubt = f"the last column is taken for the label{other_column}" if likelier else None
 
     if y.dtype.kind == "f" and (fractions := np.flatnonzero(y % 1)).size:

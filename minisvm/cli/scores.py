@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..estimators.regressors import r2
-from ..formats.columns import Header
+from ..formats.columns import title
 from ..formats.encoding import table_of
 from ..formats.text import Dataset, spell_labels
 from ..selection import Tuning
@@ -121,10 +121,8 @@ def in_plain_terms(result: Tuning, data: Dataset) -> list[str]:
 def important_columns(result: Tuning, data: Dataset) -> list[str]:
     lost = result.importances
     top = [j for j in np.argsort(-lost, kind="stable")[:MOST_IMPORTANT] if lost[j] > 0]
-    listed = [
-        f"{feature_titles(data)[j][: LINE_ROOM // MOST_IMPORTANT]} {rounded(lost[j], 2)}"
-        for j in top
-    ]
+    room = LINE_ROOM // MOST_IMPORTANT
+    listed = [f"{feature_titles(data)[j][:room]} {rounded(lost[j], 2)}" for j in top]
     heading = f"Matter most (change in {result.quoted.title} when shuffled)"
     return [f"{heading}: {', '.join(listed)}"] if top else []
 
@@ -133,8 +131,7 @@ def feature_titles(data: Dataset) -> list[str]:
     layout = data.layout
     if "features" not in layout:
         return [f"feature {j + layout.get('base', 1)}" for j in range(data.X.shape[1])]
-    header = Header(layout["names"], layout["columns"])
-    return [header.title(j - 1) for j in layout["features"]]
+    return [title(layout["names"], j - 1) for j in layout["features"]]
 
 
 def treatment(data: Dataset) -> list[str]:
@@ -142,24 +139,21 @@ def treatment(data: Dataset) -> list[str]:
     table, layout = table_of(data.X), data.layout
     if table is None:
         return []
-    header = Header(layout["names"], layout["columns"])
     found: dict[str, list[str]] = {"number": [], "date": [], "category": [], "gaps": []}
     for name, column, cells in zip(feature_titles(data), layout["encoding"], table.cells.T):
         count = f" ({len(column['categories'])})" if column["kind"] == "category" else ""
         found[column["kind"]].append(name + count)
         if column.get("gaps"):
             found["gaps"].append(f"{name} ({np.isnan(cells).sum()})")
-    used = {*layout["features"], layout["label"]}
+    unused = sorted({*range(1, layout["columns"] + 1)} - {*layout["features"], layout["label"]})
     titles = {
         "Numbers, scaled": found["number"],
         "Dates, as days, scaled": found["date"],
         "Categories, as indicators": found["category"],
         "Gaps, filled with the median and marked": found["gaps"],
-        "Not used": [
-            header.title(j) or "(no name)" for j in range(header.width) if j + 1 not in used
-        ],
+        "Not used": [title(layout["names"], j - 1) or "(no name)" for j in unused],
     }
-    return [f"  {title}: {some(names)}" for title, names in titles.items() if names]
+    return [f"  {heading}: {some(names)}" for heading, names in titles.items() if names]
 
 
 def some(names: list[str]) -> str:

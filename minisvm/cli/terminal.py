@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -14,32 +15,26 @@ import numpy as np
 
 from ..engine.arrays import RowError
 from ..formats.atomic import check_writable, is_file, same_file, standard_stream
+from ..formats.columns import Options
 from ..formats.data import read_dataset
 from ..formats.text import Dataset
 from ..visible import visible
 
 PATIENCE = 0.5  # Seconds before a progress bar appears.
-TABLE_FLAGS = {"label", "features", "ignore", "keep", "groups"}
-TABLE_FLAGS |= {"header", "text_labels", "encode", "categories", "missing", "decimal"}
-AS_FLAGS = {  # The library's advice, in the terms of the command line.
+AS_FLAGS = {  # The library's advice, as a pattern, and in the terms of the command line.
     "set label, features or header": "use --label, --features or --header",
-    "set label ": "use --label ",
-    "set encode ": "use --encode ",
     "set ignore or categories ": "use --ignore or --categories ",
-    "set ignore ": "use --ignore ",
-    "set categories ": "use --categories ",
-    "set missing ": "use --missing ",
-    "set decimal ": "use --decimal ",
+    "set (label|encode|ignore|categories|missing|decimal) ": r"use --\1 ",
     "set header ": "use --header or --no-header ",
     "set text_labels ": "use --text-labels ",
-    "regression model (SVR)": "regression model (-s 3)",
+    r"regression model \(SVR\)": "regression model (-s 3)",
     "Raise max_iter": "Raise --max-iter",
 }
 
 
 def tell(message: str) -> None:
     for advice, flags in AS_FLAGS.items():
-        message = message.replace(advice, flags)
+        message = re.sub(advice, flags, message)
     print("minisvm:", visible(" ".join(message.splitlines())), file=sys.stderr)
 
 
@@ -59,7 +54,7 @@ def check_output(output: str, *inputs: str) -> None:
 
 
 def read(args: Namespace, **options: Any) -> Dataset:
-    flags = {name: value for name, value in vars(args).items() if name in TABLE_FLAGS}
+    flags = {name: value for name, value in vars(args).items() if name in Options._fields}
     data = read_dataset(args.data, **{**flags, **options})
     for note in data.notes:
         warn(f"{args.data}: {note}", stacklevel=1)

@@ -7,7 +7,7 @@ import io
 import os
 import re
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Union
 from warnings import warn
@@ -23,10 +23,8 @@ from ..estimators.base import Estimator
 from ..estimators.checks import MOST_CLASSES, check_targets
 from ..estimators.classifier import Classifier
 from ..estimators.regressors import Regressor
-from ..exporters.precision import TOLERANCE, float_error, rounded
-from ..exporters.program import Subject, program_for
-from ..exporters.tables import with_loops
-from ..exporters.to_c import c_type
+from ..exporters.precision import rounded
+from ..exporters.to_c import on_devices
 from ..formats.atomic import standard_stream, write_whole
 from ..formats.columns import Header, encoded_names
 from ..formats.model_file import load
@@ -39,8 +37,6 @@ Predictor = Union[Classifier, Regressor, OneClassSVM]
 BATCH = 8192  # Rows between two looks at the progress bar.
 # What a spreadsheet would run. A sign alone, or before a number, starts no formula.
 FORMULA = re.compile(r"(?s)\s*(=.|@.*\w|[-+](?![$€£]?[\d.,]+([eE][-+]?\d+)?%?\s*$).*\w)")
-BYTES = {"float": 4, "double": 8, "int": 4}
-BYTES_ON_AVR = {"float": 4, "double": 4, "int": 2}
 
 
 def model_and_data(args: Namespace) -> tuple[Predictor, Dataset]:
@@ -91,7 +87,7 @@ def as_lines(data: Dataset, answers: list[str], classes: list[str], shares: np.n
     if not classes:
         return "".join("\n" * data.empty_above.get(i, 0) + f"{a}\n" for i, a in enumerate(answers))
     rows = ([word, *(f"{p:g}" for p in row)] for word, row in zip(answers, shares.tolist()))
-    return written(["labels", *classes], with_gaps(data, rows, []), " ")
+    return written(data, ["labels", *classes], rows, [], " ")
 
 
 def as_table(
@@ -111,21 +107,18 @@ def as_table(
     words = zip(*texts)
     heading = [*next(words), *names]
     rows = ([*row, *map(repr, numbers)] for row, numbers in zip(words, values.tolist()))
-    return written(heading, with_gaps(data, rows, [""] * len(heading)), ",")
+    return written(data, heading, rows, [""] * len(heading), ",")
 
 
-def with_gaps(data: Dataset, rows: Iterable[list[str]], gap: list[str]) -> Iterator[list[str]]:
-    """A row of empty cells keeps its place, so that the output lines up with the table."""
-    for i, row in enumerate(rows):
-        yield from [gap] * data.empty_above.get(i, 0)
-        yield row
-
-
-def written(heading: list[str], rows: Iterable[list[str]], separator: str) -> str:
+def written(
+    data: Dataset, heading: list[str], rows: Iterable[list[str]], gap: list[str], separator: str
+) -> str:
+    """A row of empty cells keeps its place as a `gap`, so the output lines up with the table."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator="\n")
     writer.writerow(heading)
-    writer.writerows(rows)
+    for i, row in enumerate(rows):
+        writer.writerows([gap] * data.empty_above.get(i, 0) + [row])
     return text.getvalue()
 
 
@@ -240,26 +233,6 @@ def export(args: Namespace) -> None:
         with blame(args.data, data.lines):
             lines.append(changes(model, data.X))
     report(args, args.out, lines)
-
-
-def on_devices(subject: Subject, float32: bool) -> list[str]:
-    """The memory that the tables of a C file take, and the arithmetic that it needs."""
-    fitted, values = subject.fitted, subject.values
-    constants = program_for(with_loops(values, in_fours=True)).constants.values()
-    usual, on_avr = (
-        sum(table.size * sizes[c_type(table)] for table in constants if np.ndim(table))
-        for sizes in (BYTES, BYTES_ON_AVR)
-    )
-    if float_error(fitted, values, everywhere=True) > TOLERANCE:
-        lines = [f"Tables: {usual:,} bytes. The model needs a double of 64 bits, which AVR lacks"]
-    else:
-        lines = [f"Tables: {usual:,} bytes on the device, or {on_avr:,} on AVR"]
-    if values["SINGLE"]:
-        error = float_error(fitted, values, everywhere=False)
-        lines.append(f"The kernel's arithmetic is float, with a relative error near {error:.0e}")
-    elif float32:
-        lines.append("The kernel's arithmetic stays double, since a float has too few digits")
-    return lines
 
 
 def changes(model: Predictor, X: object) -> str:

@@ -15,15 +15,13 @@ import numpy as np
 
 from ..estimators.fitted import Fitted
 from ..formats.columns import encoded_names
+from ..formats.encoding import suffixes
 from .tables import Values
 
 MOST_NUMBERS = 20_000_000  # About 400 MB of source, which few compilers would get through.
 INDENT = "    "
 WIDTH = 100
-MEANINGS = {
-    "value": "the predicted value",
-    "inside": "+1 for an inlier and -1 for an outlier",
-}
+MEANINGS = {"value": "the predicted value", "inside": "+1 for an inlier and -1 for an outlier"}
 
 
 class Program(NamedTuple):
@@ -31,8 +29,16 @@ class Program(NamedTuple):
     constants: Values  # Only those in use, with the tables last.
 
 
-def program_for(values: Values) -> Program:
-    """The functions behind the exported ones, and their constants."""
+def program_for(values: Values, in_fours: bool) -> Program:
+    """The functions behind the exported ones, and their constants.
+
+    With `in_fours`, the two inner loops take four terms a turn, so a C compiler can use vectors.
+    """
+    values = dict(values)
+    for prefix, name in (("", "FEATURES"), ("SERVED_", "SERVED")):
+        count = values.get(name, 0)
+        values[prefix + "FOURS_END"] = end = count - count % 4 if in_fours else 0
+        values.update({prefix + "IN_FOURS": end > 0, prefix + "HAS_REST": end < count})
     switches = {name: value for name, value in values.items() if isinstance(value, (bool, str))}
     needed = {"answer", "decide", "INPUTS", "DECISIONS"}
     functions: list[ast.FunctionDef] = []
@@ -121,10 +127,6 @@ class Subject(NamedTuple):
     values: Values
 
 
-def title(subject: Subject) -> str:
-    return f"{subject.kind} with the {subject.fitted.kernel.kind} kernel, exported by minisvm."
-
-
 def decision_meaning(values: Values) -> str:
     if values["ANSWER"] in MEANINGS:
         return "the prediction" if values["ANSWER"] == "value" else "negative for an outlier"
@@ -133,35 +135,29 @@ def decision_meaning(values: Values) -> str:
     return "one for each pair of classes" if values["DECISION"] == "pairs" else "one for each class"
 
 
-def input_names(fitted: Fitted) -> list[str]:
-    return list(fitted.feature_names) or encoded_names(fitted.layout or {})
-
-
-def input_lines(fitted: Fitted, row: str) -> list[str]:
-    """The inputs in order, as the entries of `row`."""
+def description(subject: Subject, row: str) -> list[str]:
+    """The comment at the top of a file: the model, and its inputs as the entries of `row`."""
+    fitted = subject.fitted
     layout, width = fitted.layout or {}, fitted.shape[1]
-    heading = "Inputs, in order. Give them unscaled; any scaling is done here."
+    lines = [f"{subject.kind} with the {fitted.kernel.kind} kernel, exported by minisvm.", ""]
+    lines.append("Inputs, in order. Give them unscaled; any scaling is done here.")
     if "encoding" in layout and not layout.get("names"):
         numbered = [f"column {j}" for j in range(1, max(layout["features"]) + 1)]
         layout = {**layout, "names": numbered}
-    names = [repr(name) for name in input_names(fitted) or encoded_names(layout)]
+    names = [repr(name) for name in fitted.feature_names or encoded_names(layout)]
     names = names or [f"column {j}" for j in layout.get("features", ())]
     if not names:
         base = layout.get("base", 1)
-        return [heading, f"  {row}[0] to {row}[{width - 1}]: features {base} to {base + width - 1}"]
-    lines = [f"  {row}[{j}]: {name}" for j, name in enumerate(names)]
+        return [*lines, f"  {row}[0] to {row}[{width - 1}]: features {base} to {base + width - 1}"]
+    lines += [f"  {row}[{j}]: {name}" for j, name in enumerate(names)]
     if "encoding" in layout:
-        lines += encoding_lines(layout["encoding"], row)
-    return [heading, *lines]
-
-
-def encoding_lines(encoding: list[dict], row: str) -> list[str]:
-    lines, j = ["An input for a category, or for a missing cell, is 1 if that holds or else 0."], 0
-    for column in encoding:
-        if column["kind"] == "category":
-            j += len(column["categories"])
-            continue
-        unit = " is in days since 1970-01-01, and" if column["kind"] == "date" else ""
-        lines.append(f"{row}[{j}]{unit} is {column['fill']!r} where the cell is missing.")
-        j += 1 + column["gaps"]
+        lines.append(
+            "An input for a category, or for a missing cell, is 1 if that holds or else 0."
+        )
+    j = 0
+    for column in layout.get("encoding", ()):
+        if column["kind"] != "category":
+            unit = " is in days since 1970-01-01, and" if column["kind"] == "date" else ""
+            lines.append(f"{row}[{j}]{unit} is {column['fill']!r} where the cell is missing.")
+        j += len(suffixes(column))
     return lines

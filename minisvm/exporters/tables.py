@@ -51,18 +51,6 @@ def single_arithmetic(values: Values) -> Values:
     return {**changes, "SINGLE": True}
 
 
-def with_loops(values: Values, in_fours: bool) -> Values:
-    """Add the switches of the two inner loops. Four terms a turn let a C compiler use vectors."""
-    values = dict(values)
-    for prefix, name in (("", "FEATURES"), ("SERVED_", "SERVED")):
-        count = values.get(name, 0)
-        end = count - count % 4 if in_fours else 0
-        values[prefix + "FOURS_END"] = end
-        values[prefix + "IN_FOURS"] = end > 0
-        values[prefix + "HAS_REST"] = end < count
-    return values
-
-
 def never_empty(fitted: Fitted) -> Fitted:
     """C has no empty arrays, so a model that is only its intercept becomes a plane of slope 0."""
     if len(fitted.support) if fitted.planes is None else fitted.planes.size:

@@ -16,16 +16,16 @@ from .program import (
     Subject,
     comment_of,
     decision_meaning,
+    description,
     indented,
-    input_lines,
     program_for,
     table_lines,
-    title,
     wrapped,
 )
-from .tables import with_loops
 
 LONGEST_STRING = 4095  # Bytes. C99 promises no more.
+BYTES = {"float": 4, "double": 8, "int": 4}
+BYTES_ON_AVR = {"float": 4, "double": 4, "int": 2}
 TYPES = {
     "float": "double ",
     "int": "int ",
@@ -63,7 +63,7 @@ NEEDS_INT = """\
 #error "This model needs an int of 32 bits."
 #endif"""
 FILLS = """
-void {name}_{function}(const double *x, double *out)
+{heading}
 {{
     for (int i = 0; i < {name}_{count}; i++) {{
         out[i] = 0;
@@ -74,9 +74,9 @@ void {name}_{function}(const double *x, double *out)
 
 def c_source(subject: Subject, stem: str) -> str:
     name = identifier(stem)
-    program = program_for(with_loops(subject.values, in_fours=True))
+    program = program_for(subject.values, in_fours=True)
     declarations, definitions = interface(subject, name)
-    about = [title(subject), "", *input_lines(subject.fitted, "x"), "", *working_notes(program)]
+    about = [*description(subject, "x"), "", *working_notes(program)]
     code = "\n\n".join(function(node, subject.values["SINGLE"]) for node in program.functions)
     parts = [
         [f"// {line}".rstrip() for line in about],
@@ -107,6 +107,26 @@ def requirements(subject: Subject, program: Program, name: str) -> list[str]:
     return [*lines, NEEDS_INT.format(largest=largest)] if largest >= 2**15 else lines
 
 
+def on_devices(subject: Subject, float32: bool) -> list[str]:
+    """The memory that the tables of a C file take, and the arithmetic that it needs."""
+    fitted, values = subject.fitted, subject.values
+    constants = program_for(values, in_fours=True).constants.values()
+    usual, on_avr = (
+        sum(table.size * sizes[c_type(table)] for table in constants if np.ndim(table))
+        for sizes in (BYTES, BYTES_ON_AVR)
+    )
+    if float_error(fitted, values, everywhere=True) > TOLERANCE:
+        lines = [f"Tables: {usual:,} bytes. The model needs a double of 64 bits, which AVR lacks"]
+    else:
+        lines = [f"Tables: {usual:,} bytes on the device, or {on_avr:,} on AVR"]
+    if values["SINGLE"]:
+        error = float_error(fitted, values, everywhere=False)
+        lines.append(f"The kernel's arithmetic is float, with a relative error near {error:.0e}")
+    elif float32:
+        lines.append("The kernel's arithmetic stays double, since a float has too few digits")
+    return lines
+
+
 def identifier(stem: str) -> str:
     name = re.sub(r"[^A-Za-z0-9]+", "_", stem).strip("_")
     return name if name[:1].isalpha() else f"model_{name}".rstrip("_")
@@ -126,26 +146,20 @@ def interface(subject: Subject, name: str) -> tuple[list[str], list[str]]:
     """The declarations of what the file offers, and their definitions."""
     values, classes = subject.values, subject.fitted.classes
     meaning = MEANINGS.get(values["ANSWER"], f"the class's place in {name}_labels")
-    declarations = [
-        f"// Returns {meaning}.",
-        f"double {name}_predict(const double *x);",
-        f"// Writes the decision values to out[{values['DECISIONS']}]: {decision_meaning(values)}.",
-        f"void {name}_decision_function(const double *x, double *out);",
-    ]
-    definitions = [
-        f"double {name}_predict(const double *x)\n{{\n    return {name}_answer(x);\n}}",
-        FILLS.format(name=name, function="decision_function", count="DECISIONS", inner="decide"),
-    ]
+    heading = f"double {name}_predict(const double *x)"
+    declarations = [f"// Returns {meaning}.", f"{heading};"]
+    definitions = [f"{heading}\n{{\n    return {name}_answer(x);\n}}"]
+
+    def offer(function: str, inner: str, count: str, comment: str) -> None:
+        heading = f"void {name}_{function}(const double *x, double *out)"
+        declarations.extend([f"// Writes {comment}.", f"{heading};"])
+        definitions.append(FILLS.format(heading=heading, name=name, count=count, inner=inner))
+
+    comment = f"the decision values to out[{values['DECISIONS']}]: {decision_meaning(values)}"
+    offer("decision_function", "decide", "DECISIONS", comment)
     if values["HAS_PROBABILITIES"]:
-        declarations += [
-            f"// Writes the classes' probabilities to out[{values['CLASSES']}].",
-            f"void {name}_predict_proba(const double *x, double *out);",
-        ]
-        definitions.append(
-            FILLS.format(
-                name=name, function="predict_proba", count="CLASSES", inner="probabilities"
-            )
-        )
+        comment = f"the classes' probabilities to out[{values['CLASSES']}]"
+        offer("predict_proba", "probabilities", "CLASSES", comment)
     if classes is not None:
         texts = spell_labels(classes, subject.fitted.layout or {})
         table = f"const char *const {name}_labels[{len(texts)}]"

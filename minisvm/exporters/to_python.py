@@ -20,15 +20,14 @@ from .program import (
     Subject,
     comment_of,
     decision_meaning,
+    description,
     indented,
-    input_lines,
     names_in,
     program_for,
     source_of,
     table_lines,
-    title,
 )
-from .tables import with_loops
+from .tables import Values
 
 MATH = {"exp", "isfinite", "isnan", "nan", "tanh"}
 ZEROS = "def zeros(count):\n    return [0.0] * count"
@@ -50,16 +49,23 @@ NO_NAMES = 'raise ValueError("this model has no column names, so a row must be a
 PAD = "x += zeros(INPUTS - len(x))  # An absent feature is 0."
 REFUSE = """if len(x) != INPUTS:
         raise ValueError("a row must have %d numbers, got %d" % (INPUTS, len(x)))"""
-PREDICT = '''\
+INTERFACE = '''\
 def predict(row):
-    """Returns {meaning}."""
-    return {result}'''
-FILLS = '''\
-def {function}(row):
-    """{meaning}."""
-    values = zeros({count})
-    {inner}(inputs(row), values)
-    return {result}'''
+    """Returns {returns}."""
+    return {answer}
+
+
+def decision_function(row):
+    """The decision: {meaning}."""
+    values = zeros(DECISIONS)
+    decide(inputs(row), values)
+    return {decision}'''
+PREDICT_PROBA = '''\
+def predict_proba(row):
+    """The probability of each of LABELS."""
+    values = zeros(CLASSES)
+    probabilities(inputs(row), values)
+    return [checked(value) for value in values]'''
 ENCODE = '''\
 def encode(cells):
     """The inputs, from a dict of cells. None is an empty cell, and other keys are ignored."""
@@ -80,9 +86,9 @@ READERS = {"number": "read_number", "date": "days", "category": "read_category"}
 
 def python_source(subject: Subject) -> str:
     fitted = subject.fitted
-    program = program_for(with_loops(subject.values, in_fours=False))
+    program = program_for(subject.values, in_fours=False)
     reader = cell_reader(fitted)
-    about = [title(subject), "", *input_lines(fitted, "row")]
+    about = description(subject, "row")
     if reader:
         about += ["A row may instead be a dict of raw cells, with the keys in CELLS."]
     used = MATH & {"isnan"}.union(*map(names_in, program.functions))
@@ -93,7 +99,7 @@ def python_source(subject: Subject) -> str:
         constants = ["LABELS = [", *indented(labels), "]", *constants]
     parts = [
         "\n".join([*heading, "", f"from math import {', '.join(sorted(used))}"]),
-        *interface(subject),
+        *interface(subject.values),
         INPUTS.format(
             from_dict="row = encode(row)" if reader else NO_NAMES,
             check_width=PAD if fitted.any_width else REFUSE,
@@ -106,31 +112,15 @@ def python_source(subject: Subject) -> str:
     return "\n\n\n".join(parts) + "\n"
 
 
-def interface(subject: Subject) -> list[str]:
-    values, each = subject.values, "[checked(value) for value in values]"
-    number = "checked(answer(inputs(row)))"
-    result = number if values["ANSWER"] in MEANINGS else f"LABELS[int({number})]"
-    functions = [
-        PREDICT.format(meaning=MEANINGS.get(values["ANSWER"], "one of LABELS"), result=result),
-        FILLS.format(
-            function="decision_function",
-            meaning=f"The decision: {decision_meaning(values)}",
-            count="DECISIONS",
-            inner="decide",
-            result=each if values["DECISIONS"] > 1 else "checked(values[0])",
-        ),
-    ]
-    if values["HAS_PROBABILITIES"]:
-        functions.append(
-            FILLS.format(
-                function="predict_proba",
-                meaning="The probability of each of LABELS",
-                count="CLASSES",
-                inner="probabilities",
-                result=each,
-            )
-        )
-    return functions
+def interface(values: Values) -> list[str]:
+    number, each = "checked(answer(inputs(row)))", "[checked(value) for value in values]"
+    functions = INTERFACE.format(
+        returns=MEANINGS.get(values["ANSWER"], "one of LABELS"),
+        answer=number if values["ANSWER"] in MEANINGS else f"LABELS[int({number})]",
+        meaning=decision_meaning(values),
+        decision=each if values["DECISIONS"] > 1 else "checked(values[0])",
+    )
+    return [functions, PREDICT_PROBA] if values["HAS_PROBABILITIES"] else [functions]
 
 
 def label(value: Any) -> str:

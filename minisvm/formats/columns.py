@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +16,7 @@ from .encoding import suffixes
 from .text import Layout, bare_name, shown
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """How to read a table: the keywords of `read_dataset`. A column is a name or a number."""
 
     label: Any = None
@@ -67,6 +65,10 @@ def choose_columns(header: Header, like: Layout, options: Options) -> tuple[list
     return columns, target
 
 
+def title(names: list[str] | None, column: int) -> str:
+    return names[column] if names else f"column {column + 1}"
+
+
 def feature_names(like: Layout) -> list[str]:
     return [like["names"][j - 1] for j in like["features"]] if like.get("names") else []
 
@@ -101,9 +103,6 @@ class Header:
         self.places: dict[str, list[int]] = {}
         for j, name in enumerate(self.names):
             self.places.setdefault(bare_name(name), []).append(j)
-
-    def title(self, column: int) -> str:
-        return self.names[column] if self.names else f"column {column + 1}"
 
     def find(self, key: Any) -> int:
         """A column by its number if the table has that number, or else by its name."""

@@ -105,16 +105,16 @@ def read_dataset(path: FilePath, *, like: Any = None, **given: Any) -> Dataset:
     options = Options(**given)
     if options.decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', got {options.decimal!r}")
-    options = replace(options, encode=bool(options.encode or options.categories or options.missing))
+    options = options._replace(encode=bool(options.encode or options.categories or options.missing))
     if isinstance(like, (str, os.PathLike)):
-        like = read_file(like, {}, replace(options, keep=())).layout
+        like = read_file(like, {}, options._replace(keep=())).layout
         # The layout now stands for the choice of columns, their cells, and the header's names.
-        options = replace(options, label=None, features=None, ignore=(), categories=())
-        options = replace(options, decimal=None, header=False if options.header is False else None)
+        options = options._replace(label=None, features=None, ignore=(), categories=())
+        options = options._replace(decimal=None, header=False if options.header is False else None)
     like = layout_of(like)
     if like:
         precomputed = options.precomputed or like.get("precomputed", False)
-        options = replace(options, encode="encoding" in like, precomputed=precomputed)
+        options = options._replace(encode="encoding" in like, precomputed=precomputed)
     return read_file(path, like, options)
 
 

@@ -36,10 +36,6 @@ class Table:
     def __getitem__(self, rows: Any) -> Table:
         return Table(self.cells[rows], self.columns, self.layout)
 
-    def numbers(self) -> np.ndarray:
-        """The columns of numbers and dates, one after another."""
-        return self.cells.T[[column["kind"] != "category" for column in self.columns]]
-
     def learn(self) -> list[Column]:
         """The encoding of these rows: the categories that occur, and the medians."""
         encoding = []

@@ -99,11 +99,8 @@ def parse(file: IO[str]) -> Fields:
     header = Header(file)
     name, kind = header.choice("svm_type", TYPES), header.choice("kernel_type", KERNELS)
     given = {key: header.numbers(key).item() for key in KERNEL_KEYS.get(kind, ())}
-    k, m, classifier = (
-        header.numbers("nr_class").item(),
-        header.numbers("total_sv").item(),
-        "SVC" in name,
-    )
+    k, m = (header.numbers(key).item() for key in ("nr_class", "total_sv"))
+    classifier = "SVC" in name
     header.require(k >= 2 if classifier else k == 2, "nr_class", "2, or more for a classifier")
     rho = header.numbers("rho", k * (k - 1) // 2)
     coef, rows = read_vectors(file, header, k, m)
@@ -265,11 +262,8 @@ def vectors_to_write(fitted: Fitted) -> tuple[SparseRows, np.ndarray, np.ndarray
             "over the support vectors would be mostly rounding error. Centre the columns first"
         )
     # Each w is written as a vector of its pair's earlier class, with the coefficient 1.
-    W, (i, j), columns = (
-        as_sparse(fitted.planes),
-        pairs(max(len(counts), 2)),
-        fitted.features.columns,
-    )
+    W, columns = as_sparse(fitted.planes), fitted.features.columns
+    i, j = pairs(max(len(counts), 2))
     indices = W.indices if columns is None else columns[W.indices]
     rows = SparseRows(W.data, indices, W.indptr, (len(W), d))
     return rows, np.eye(len(coef))[:, j - 1], np.bincount(i, minlength=len(counts))

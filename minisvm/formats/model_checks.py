@@ -94,18 +94,16 @@ def check_arrays(
     if has_planes or "plane_axes" in arrays:
         check_planes(file, kernel, machines, d)
     if "scale_columns" in arrays:
-        file.optional(
-            "scale_middle", file.check("scale_factor", "f", file.columns("scale_columns", d))
-        )
+        count = file.check("scale_factor", "f", file.columns("scale_columns", d))
+        file.optional("scale_middle", count)
     require(not file.unchecked, " and ".join(sorted(file.unchecked)))
 
 
 def check_planes(file: Arrays, kernel: Kernel, machines: int, d: int) -> None:
     width = file.columns("plane_columns", d) if "plane_columns" in file.arrays else d
     if "plane_axes" in file.arrays:
-        require(
-            kernel.kind == "poly" and 0 < kernel.degree <= 20 and kernel.coef0 >= 0, "plane_axes"
-        )
+        has_monomials = kernel.kind == "poly" and 0 < kernel.degree <= 20 and kernel.coef0 >= 0
+        require(has_monomials, "plane_axes")
         file.check("plane_axes", "f", *[width + (kernel.coef0 > 0)] * 2)
         width = monomial_count(kernel, width)
     file.check("planes", "f", machines, width)

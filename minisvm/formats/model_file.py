@@ -246,11 +246,8 @@ def encode(value: Any) -> Any:
         return {"dict": [[encode(key), encode(item)] for key, item in plain.items()]}
     if isinstance(plain, (tuple, list)):
         return {"tuple": [encode(item) for item in plain]}
-    if (
-        plain is None
-        or isinstance(plain, (int, str))
-        or (type(plain) is float and abs(plain) < np.inf)
-    ):
+    is_finite = type(plain) is float and abs(plain) < np.inf
+    if plain is None or isinstance(plain, (int, str)) or is_finite:
         return plain
     for tag, (kind, write, read) in TAGS.items():
         if isinstance(plain, kind) and (kind is float or read(write(plain)) == plain):

@@ -6,14 +6,13 @@ The schema is part of the layout: `decimal`, `thousands`, `missing`, `ranges` an
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import compress, islice
 
 import numpy as np
 
 from . import kinds
 from .cells import GAPS, folded, is_gap, number, read_category, read_value, with_dot
-from .columns import Cells, Header, Options, choose_columns
+from .columns import Cells, Header, Options, choose_columns, title
 from .encoding import Column, Table, encoded_rows, rule_of, suffixes
 from .table_rows import Row, Skipped, open_table, refuse_odd_first_row, trimmed
 from .text import Block, Dataset, Layout, finite_numbers, is_numeric, read_labels, shown, untypeset
@@ -36,7 +35,7 @@ def read_table(blocks: Iterator[Block], like: Layout, options: Options) -> Datas
     if not header.names and options.header is None:
         refuse_odd_first_row(label if like else columns + label, like)
     if any(header.find(key) == target for key in options.categories):
-        options = replace(options, text_labels=True)
+        options = options._replace(text_labels=True)
 
     notes: list[str] = []
     schema = find_schema(columns, label, like, options, notes)
@@ -72,7 +71,7 @@ def read_table(blocks: Iterator[Block], like: Layout, options: Options) -> Datas
         lines[used],
         empty_rows(skipped, lines, start, header.width),
         labelled=None if y is None or labelled[used].all() else labelled,
-        kept=[(header.title(j), list(compress(table[j].cells(), used))) for j in kept],
+        kept=[(title(header.names, j), list(compress(table[j].cells(), used))) for j in kept],
         groups=None if group is None else read_groups(table[group], used, schema),
         notes=notes,
     )

@@ -58,11 +58,15 @@ class Sample:
         return len(self.y)
 
     def __getitem__(self, rows: np.ndarray) -> Sample:
-        X = self.X[rows] if isinstance(self.X, Table) else take(self.X, rows, rows, self.kernel)
         groups, time = (None if each is None else each[rows] for each in (self.groups, self.time))
-        return replace(
-            self, X=X, y=self.y[rows], weight=self.weight[rows], groups=groups, time=time
-        )
+        X = self.take(rows, rows)
+        return Sample(X, self.y[rows], self.weight[rows], groups, self.classes, self.kernel, time)
+
+    def take(self, rows: np.ndarray, train: np.ndarray) -> Any:
+        """Some rows of X, for a model of the rows `train`: those are a kernel matrix's columns."""
+        if self.kernel == "precomputed" and not isinstance(self.X, Table):
+            return as_dense(self.X)[np.ix_(rows, train)]
+        return self.X[rows]
 
     @property
     def strata(self) -> np.ndarray:
@@ -83,33 +87,34 @@ class Sample:
         """Whether each column has its own units, unlike kernel values or sparse counts of words."""
         return self.kernel != "precomputed" and not isinstance(self.X, SparseRows)
 
+    def columns(self, *kinds: str) -> dict[int, np.ndarray]:
+        """The columns of these kinds, by their places. Those of an array are all numbers."""
+        own = self.X.columns if isinstance(self.X, Table) else None
+        pairs = enumerate(np.asarray(self.cells).T)
+        return {j: cells for j, cells in pairs if (own[j]["kind"] if own else "number") in kinds}
+
     def dates(self) -> dict[int, np.ndarray]:
         """A table's columns of dates, unless the rows have their times already."""
         if not isinstance(self.X, Table) or self.time is not None:
             return {}
-        cells, kinds = self.X.cells, [column["kind"] for column in self.X.columns]
-        dates = {j: cells[:, j] for j, kind in enumerate(kinds) if kind == "date"}
         # A time of day with no date lies between 0 and 1, and does not say which row came first.
-        return {j: days for j, days in dates.items() if np.any(np.abs(days) > 1)}
+        return {j: days for j, days in self.columns("date").items() if np.any(np.abs(days) > 1)}
 
     def labels(self, y: np.ndarray) -> np.ndarray:
         """Some y in the user's terms."""
         return y if self.classes is None else self.classes[y]
 
-    def rows(self) -> Rows:
-        """All the rows as input to a model."""
-        return self.X.encode(self.X.learn()) if isinstance(self.X, Table) else self.X
-
     def scaled_rows(self, scale: bool | str) -> Rows:
         """The rows of positive weight, as a model with this `scale` would see them."""
-        X = self[np.flatnonzero(self.weight)].rows()
+        X = self[np.flatnonzero(self.weight)].X
+        X = X.encode(X.learn()) if isinstance(X, Table) else X
         scaling = Scaling.of(X, robust=scale == "robust") if scale else None
         return X if scaling is None else scaling.apply(X)
 
     def inputs(self, train: np.ndarray, test: np.ndarray) -> tuple[Rows, Rows]:
         """Both sides of a split as input to a model. Only the training rows shape the encoding."""
         if not isinstance(self.X, Table):
-            return take(self.X, train, train, self.kernel), take(self.X, test, train, self.kernel)
+            return self.take(train, train), self.take(test, train)
         encoding = self.X[train[self.weight[train] > 0]].learn()
         return self.X[train].encode(encoding), self.X[test].encode(encoding)
 
@@ -248,8 +253,3 @@ def assign_folds(strata: np.ndarray, folds: int, random_state: Any) -> np.ndarra
     fold = np.empty(len(strata), int)
     fold[order[np.argsort(strata[order], kind="stable")]] = np.arange(len(strata)) % folds
     return fold
-
-
-def take(X: Rows, rows: np.ndarray, train: np.ndarray, kernel: Any) -> Rows:
-    """Some rows, as input to a model of the rows `train`: a precomputed kernel's columns."""
-    return as_dense(X)[np.ix_(rows, train)] if kernel == "precomputed" else X[rows]

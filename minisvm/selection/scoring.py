@@ -112,9 +112,9 @@ SCORES = {
 def find_score(scoring: Any, task: str, classes: np.ndarray | None) -> Score:
     """The score for `scoring`: None, a name, f(y, predicted) or f(model, X, y)."""
     if callable(scoring) and takes_model(scoring):
-        return Score("score", task, partial(call_weighted, scoring), "model", is_named=False)
+        return Score("score", task, partial(call_own, scoring, None), "model", is_named=False)
     if callable(scoring):
-        return Score("score", task, partial(call_on_labels, scoring, classes), is_named=False)
+        return Score("score", task, partial(call_own, scoring, classes), is_named=False)
     if scoring is None:  # A one-class model's answers, 1 and -1, are right or wrong too.
         return SCORES["r2" if task == "regressor" else "accuracy"]
     names = [name for name, score in SCORES.items() if score.task == task]
@@ -138,24 +138,14 @@ def takes_model(function: Callable[..., float]) -> bool:
     return len(required) in (1, 3) or required[:1] in (["estimator"], ["model"])
 
 
-def call_weighted(function: Callable[..., float], *arguments: Any) -> float:
-    """The last argument is the weights. A function is given them only if they matter."""
+def call_own(function: Callable[..., float], classes: np.ndarray | None, *arguments: Any) -> float:
+    """A user's function gets labels. It gets the last argument, the weights, if they differ."""
     *others, weight = arguments
+    if classes is not None:
+        others = [classes[places] for places in others]
     if np.ptp(weight) == 0:
         return float(function(*others))
     return float(function(*others, sample_weight=weight))
-
-
-def call_on_labels(
-    function: Callable[..., float],
-    classes: np.ndarray | None,
-    y: np.ndarray,
-    predicted: np.ndarray,
-    weight: np.ndarray,
-) -> float:
-    if classes is not None:
-        y, predicted = classes[y], classes[predicted]
-    return call_weighted(function, y, predicted, weight)
 
 
 def best_constant(score: Score, y: np.ndarray, weight: np.ndarray, k: int) -> np.ndarray:

@@ -11,7 +11,6 @@ from ..engine.rows.scaling import winsorised
 from ..engine.rows.sparse import Rows, SparseRows
 from ..estimators.base import Estimator
 from ..estimators.folds import shuffled
-from ..formats.encoding import Table
 from .axes import Params
 from .sample import Sample, Split, assign_folds, group_numbers
 from .scoring import Score
@@ -46,9 +45,7 @@ def stray_rows(sample: Sample) -> np.ndarray:
     used = sample.weight > 0
     columns = [sample.y] if sample.classes is None else []
     if sample.has_columns and sample.kernel != "rbf":
-        columns += list(
-            sample.X.numbers() if isinstance(sample.X, Table) else np.asarray(sample.X).T
-        )
+        columns += sample.columns("number", "date").values()
     strays = np.zeros(len(sample), bool)
     for values in columns:
         known = used & ~np.isnan(values)
