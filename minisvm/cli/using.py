@@ -23,7 +23,7 @@ from ..estimators.base import Estimator
 from ..estimators.checks import MOST_CLASSES, check_targets
 from ..estimators.classifier import Classifier
 from ..estimators.regressors import Regressor
-from ..exporters.precision import rounded
+from ..exporters.precision import rounded, tables_can_be_single
 from ..exporters.to_c import on_devices
 from ..formats.atomic import standard_stream, write_whole
 from ..formats.columns import Header, encoded_names
@@ -239,7 +239,8 @@ def changes(model: Predictor, X: object) -> str:
     """What rounding the tables to float32 does to the predictions on X."""
     model.fitted_ = replace(model.fitted_, any_width=True)
     before = model.predict(X)
-    model.fitted_ = rounded(model.fitted_)
+    if tables_can_be_single(model.fitted_):
+        model.fitted_ = rounded(model.fitted_)
     after = model.predict(X)
     line = f"float32 changes {np.count_nonzero(before != after)} of {len(before)} predictions"
     if model.task == "regressor":

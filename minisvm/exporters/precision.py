@@ -20,6 +20,16 @@ RUN = 32  # Support vectors in one sum of floats. The error of a sum grows with 
 TRIALS = 32  # Rows on which an error is estimated; fewer if they are very wide.
 
 
+def tables_can_be_single(fitted: Fitted) -> bool:
+    """Only planes and RBF vectors are centred. In others, an offset can use up a float's digits."""
+    vectors = fitted.support_vectors
+    if fitted.planes is not None or fitted.kernel.kind == "rbf" or not len(vectors):
+        return True
+    Z = vectors[np.arange(TRIALS) * len(vectors) // TRIALS]
+    f, g = (decision(replace(each, scaling=None)).outputs(Z) for each in (fitted, rounded(fitted)))
+    return not np.abs(g - f).max() > TOLERANCE * np.ptp(f)
+
+
 def weights_can_be_single(fitted: Fitted) -> bool:
     """Weights on a basis of nearly equal rows are huge and cancel, so they need every digit."""
     if fitted.planes is not None or not fitted.has_basis:

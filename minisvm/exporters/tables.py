@@ -11,7 +11,15 @@ from ..engine.kernels.features import Features, monomial_table
 from ..engine.rows.sparse import Rows, SparseRows, as_dense, as_sparse
 from ..estimators.fitted import Fitted
 from ..estimators.pairs import places
-from .precision import RUN, TOLERANCE, centre_of, float_error, shifted, weights_can_be_single
+from .precision import (
+    RUN,
+    TOLERANCE,
+    centre_of,
+    float_error,
+    shifted,
+    tables_can_be_single,
+    weights_can_be_single,
+)
 
 # A switch is a bool or a str. A constant is an int, a float or an array.
 Values = dict[str, Any]
@@ -21,6 +29,7 @@ REALS = ("GAMMA", "COEF0", "ROOT_GAMMA", "ROOT_COEF0", "AXES", "ROOTS", "MONOMIA
 
 def values_of(fitted: Fitted, task: str, by_pair: bool, float32: bool) -> Values:
     """`by_pair` asks for a decision value for each pair of classes, and not for each class."""
+    float32 = float32 and tables_can_be_single(fitted)
     values = {
         "SINGLE": False,
         "KERNEL": fitted.kernel.kind,

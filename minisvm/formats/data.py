@@ -119,11 +119,11 @@ def read_dataset(path: FilePath, *, like: Any = None, **given: Any) -> Dataset:
 
 
 def read_file(path: FilePath, like: Layout, options: Options) -> Dataset:
-    with reading(path) as file, as_text(file) as text:
+    with reading(path) as file, as_text(file, keep_crlf=bool(options.keep)) as text:
         blocks = blocks_of(text)
         head = next(blocks, (1, "\n"))
         for name, start in OTHER_FORMATS.items():
-            if re.match(start, head[1]):
+            if re.match(start, head[1].replace("\r", "")):
                 raise ValueError(f"this is {name}; data must be a plain table or LIBSVM rows")
         blocks = chain([head], blocks)
         if "encoding" in like or not is_libsvm(head[1], like):

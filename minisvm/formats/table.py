@@ -24,7 +24,8 @@ FAR = 0.5  # How far beyond its training range a value is unlike training, in wi
 
 def read_table(blocks: Iterator[Block], like: Layout, options: Options) -> Dataset:
     skipped: Skipped = {}
-    header, rows = open_table(blocks, like, options, skipped)
+    notes: list[str] = []
+    header, rows = open_table(blocks, like, options, skipped, notes)
     places, target = choose_columns(header, like, options)
     kept = list(map(header.find, options.keep))
     group = None if options.groups is None else header.find(options.groups)
@@ -37,7 +38,6 @@ def read_table(blocks: Iterator[Block], like: Layout, options: Options) -> Datas
     if any(header.find(key) == target for key in options.categories):
         options = options._replace(text_labels=True)
 
-    notes: list[str] = []
     schema = find_schema(columns, label, like, options, notes)
     features = read_columns(columns, schema, like, notes)
     y, labelled = None, np.ones(len(lines), bool)

@@ -24,14 +24,14 @@ SET_HEADER = "set header to say whether it is a header or data"
 
 
 def open_table(
-    blocks: Iterator[Block], like: Layout, options: Options, skipped: Skipped
+    blocks: Iterator[Block], like: Layout, options: Options, skipped: Skipped, notes: list[str]
 ) -> tuple[Header, Iterator[Row]]:
     """The header, and the rows below it."""
     head, features = list(islice(blocks, 4)), len(like.get("features", ()))
     single = features == 1 and head and is_one_column(head[0][1].split("\n"), like, options)
     separator = "\t" if single else find_separator(head, like, options)
     rows = split_rows(chain(head, blocks), separator, skipped)
-    names, sample = find_header(list(islice(rows, SAMPLE_ROWS)), separator, like, options)
+    names, sample = find_header(list(islice(rows, SAMPLE_ROWS)), separator, like, options, notes)
     if not sample:
         raise ValueError("there are no rows of data")
     lengths = [len(trimmed(cells)) for _, cells in sample]
@@ -67,9 +67,10 @@ def split_rows(
                 parts[::2] = (part.replace("\t", " ").replace("\xa0", " ") for part in parts[::2])
                 text = "".join(parts)
             tidy = (line.strip() for line in text.split("\n")[:-1])
-            return ("\n" if line[:2] in ("#", "# ") else line + "\n" for line in tidy)
+            ends = re.findall("\r?\n", text) if "\r" in text else repeat("\n")
+            return ("\n" if line[:2] in ("#", "# ") else line + e for line, e in zip(tidy, ends))
         if '"' in text and (' "' in text or '" ' in text):  # Spaces round quotes are no content.
-            text = re.sub(f"(?<![^{separator}\n]) *{QUOTED} *(?=[{separator}\n])", r"\1", text)
+            text = re.sub(f"(?<![^{separator}\n]) *{QUOTED} *(?=[{separator}\r\n])", r"\1", text)
         return io.StringIO(text)
 
     source = chain.from_iterable(map(lines, blocks))
@@ -162,6 +163,7 @@ class TopRow:
             elif is_word(cell) and others and stands_out(cell, others):
                 odd += 1 + numbers
         self.heads_numbers = not self.is_data and any(map(is_word, self.over_numbers))
+        self.stands_out = odd > 0
         self.like_data = repeated[0] if len(repeated) >= max(odd, 1) else ""  # The word to blame.
 
     def is_title(self, widths: tuple[int, int]) -> bool:
@@ -170,7 +172,7 @@ class TopRow:
 
 
 def find_header(
-    sample: list[Row], separator: str, like: Layout, options: Options
+    sample: list[Row], separator: str, like: Layout, options: Options, notes: list[str]
 ) -> tuple[list[str], list[Row]]:
     """The column names, if any, and the rows of data. No row that could be data is left out."""
     if options.header is False or not sample:
@@ -195,8 +197,11 @@ def find_header(
         if word := row.like_data:
             raise ValueError(f"line {row.line}: {shown(word)} also occurs below; {SET_HEADER}")
     shared = like and {*map(bare_name, header.names)} & {*map(bare_name, like.get("names") or ())}
-    if "encoding" in like and not (shared or named or options.header or header.heads_numbers):
-        raise ValueError(f"line {header.line}: training saw none of these words; {SET_HEADER}")
+    if options.encode and not (shared or named or options.header or header.heads_numbers):
+        if like:
+            raise ValueError(f"line {header.line}: training saw none of these words; {SET_HEADER}")
+        if not header.stands_out:
+            notes.append(f"line {header.line} is taken for names, but could be data; {SET_HEADER}")
     count = len(header.cells if like or at + 2 < len(sample) else sample[at][1])
     if count < width:  # One row cannot show that it has a name.
         raise ValueError(f"line {header.line}: the header has {count} cells, the rows {width}")

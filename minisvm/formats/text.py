@@ -82,14 +82,16 @@ def reading(path: FilePath) -> Iterator[io.BufferedReader]:
 
 
 @contextmanager
-def as_text(file: io.BufferedReader) -> Iterator[IO[str]]:
+def as_text(file: io.BufferedReader, keep_crlf: bool = False) -> Iterator[IO[str]]:
     """UTF-8, unpacked if need be. Bad bytes pass as surrogates, so that their line can be named."""
     packer = next((name for name, magic in PACKERS.items() if re.match(magic, file.peek(8))), None)
     try:
         source = import_module(packer).open(file) if packer else file
     except ImportError:
         raise ValueError(f"this Python has no {packer} module; unpack the file first") from None
-    with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape") as text:
+    with io.TextIOWrapper(
+        source, "utf-8-sig", "surrogateescape", "" if keep_crlf else None
+    ) as text:
         try:
             yield text
         except Exception as error:
@@ -103,6 +105,7 @@ def blocks_of(file: IO[str], first: int = 1, need_last_end: bool = False) -> Ite
     """The text in blocks of whole lines, checked against the limits on its size."""
     blank = 0
     while text := file.read(BLOCK_SIZE) + file.readline(LONGEST_LINE):
+        text = re.sub("\r(?!\n)", "\n", text) if "\r" in text else text
         if ("\0" in text or not text.isascii()) and (bad := re.search("[\0\udc80-\udcff]", text)):
             line = first + text.count("\n", 0, bad.start())
             raise ValueError(f"line {line}: not UTF-8 text; save the file as UTF-8 text or CSV")

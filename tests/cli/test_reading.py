@@ -57,6 +57,17 @@ def test_words_that_a_model_has_never_seen_may_be_names_or_data(run, header):
     assert len(run("predict --no-header new.csv m").out.split()) == 2
 
 
+def test_a_first_row_of_words_like_all_the_others_is_not_dropped_silently(run):
+    write("t.csv", ["red,big,ant", "blue,small,bee", "green,wide,cat", "pink,thin,dog"])
+    out, err = run("train --encode t.csv m")
+    assert "3 rows" in out and re.search("line 1 is taken for names.*--header or --no-header", err)
+    for flag, rows in (("--header", "3 rows"), ("--no-header", "4 rows")):
+        out, err = run(f"train --encode {flag} t.csv m")
+        assert rows in out and "line 1" not in err
+    write("t.csv", ["colour,y", *["red,a", "blue,b"] * 2])
+    assert not run("train --encode t.csv m").err
+
+
 @pytest.mark.parametrize("separator", " ,\t")
 @pytest.mark.parametrize("name", ["{}", "day{}", '"{}"'])
 def test_a_header_without_a_cell_for_row_names_belongs_to_the_last_columns(run, separator, name):
@@ -287,6 +298,18 @@ def test_kept_cells_and_labels_come_back_as_they_were(run, separator):
     assert not run("predict --keep id new.csv m out.csv").err
     expected = [[cell, "+-"[i % 2]] for i, cell in enumerate(kept)]
     assert [row[:2] for row in cells_of("out.csv")[1:]] == expected
+
+
+@pytest.mark.parametrize("separator", ", ")
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_kept_cell_keeps_its_line_ends_whatever_those_of_the_file(run, separator, end):
+    write("t.csv", ["x,y", "0,a", "1,b"])
+    run("train t.csv m")
+    kept = ["one\r\ntwo", "one\ntwo", "one"]
+    lines = [f"x{separator}id", *(f'0{separator} "{cell}" ' for cell in kept), ""]
+    Path("new.csv").write_bytes(end.join(lines).encode())
+    run("predict --keep id new.csv m out.csv")
+    assert [row[:2] for row in cells_of("out.csv")[1:]] == [[cell, "a"] for cell in kept]
 
 
 def test_escaped_formulas_are_counted_and_a_flag_turns_that_off(run):

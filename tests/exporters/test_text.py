@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from minisvm import SVC, SVR, NotFittedError, export, load, read_data
+from minisvm import SVC, SVR, NotFittedError, TwinSVC, TwinSVR, export, load, read_data
 from minisvm.cli import main
 from minisvm.exporters.precision import weights_can_be_single
 
-from .running import call, in_c, in_python
+from .running import assert_agrees, call, in_c, in_python, library_of
 
 X = np.random.RandomState(0).randn(40, 8)
 AWKWARD = ['"""', "a'\\", "*/ x /*", "two\nlines\r#error", "??/", "猫1\u202e", "%s{x}", "coding: 7"]
@@ -93,6 +93,15 @@ def test_weights_that_cancel_keep_their_digits_in_float32():
     compiled = in_c(model, float32=True)
     got = [call(compiled, "predict", x, 1) for x in X[:, :2]]
     assert got == pytest.approx(model.predict(X[:, :2]), abs=0.01)
+
+
+def test_a_polynomial_kernel_on_a_large_offset_keeps_its_digits_in_float32():
+    rows = X[:, :2] + [1e6, 0]
+    kinds = {"classes": TwinSVC(kernel="poly"), "values": TwinSVR(kernel="poly")}
+    models = {name: model.fit(rows, X[:, 1] > 0) for name, model in kinds.items()}
+    library = library_of(models, float32=True)
+    for name, model in models.items():
+        assert_agrees(library, model, rows, tol=1e-3, name=name)
 
 
 def test_any_stem_becomes_a_name(tmp_path):

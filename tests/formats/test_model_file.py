@@ -286,3 +286,13 @@ def test_a_cut_or_changed_byte_is_refused_or_harmless(tmp_path, place, flip):
         assert "damaged" in str(error) or "not a model file" in str(error)
     else:
         assert_same(model.predict_proba(X), load(whole).predict_proba(X))
+
+
+@pytest.mark.parametrize("kind", ["M8", "m8"])
+def test_a_model_of_dates_or_durations_still_takes_other_units(round_trip, kind):
+    days = np.arange(30)[:, None].astype(f"{kind}[D]")
+    model = SVR(scale=True).fit(days.astype(f"{kind}[us]"), X[:, 0])
+    loaded, expected = round_trip(model, days), model.predict(days.astype(f"{kind}[us]"))
+    assert np.dtype(loaded.fitted_.time_unit) == f"{kind}[us]" and np.ptp(expected) > 0
+    for unit in ("D", "s", "ns"):
+        assert_same(loaded.predict(days.astype(f"{kind}[{unit}]")), expected)
