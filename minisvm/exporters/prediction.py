@@ -218,9 +218,9 @@ def outputs(x: Row, f: Out) -> None:
 
 def pair_value(f: Row, p: int) -> float:
     """Positive if pair p favours its earlier class. The pairs are (0, 1), (0, 2), ..., (1, 2)..."""
-    if VOTING == "sign":
+    if not TWO_PLANES:
         return -f[p] if TWO_CLASSES else f[p]
-    elif VOTING == "value":
+    elif not BY_DISTANCE:
         return abs(f[2 * p + 1]) - abs(f[2 * p])
     else:
         return abs(f[2 * p + 1]) * MARGINS[2 * p + 1] - abs(f[2 * p]) * MARGINS[2 * p]
@@ -337,4 +337,4 @@ def answer(x: Row) -> float:
         elif ANSWER == "inside":
             return 1 - 2 * (scores[0] < 0)
         else:
-            return scores[0] > 0 if VOTING == "rest" else scores[0] >= 0
+            return scores[0] > 0 if AGAINST_REST else scores[0] >= 0

@@ -190,7 +190,9 @@ def answers(fitted: Fitted, task: str, by_pair: bool) -> Values:
     return {
         "CLASSES": k,
         "TWO_CLASSES": k == 2,
-        "VOTING": fitted.voting,
+        "AGAINST_REST": fitted.is_one_against_rest,
+        "TWO_PLANES": fitted.has_two_planes,
+        "BY_DISTANCE": by_distance,
         "MARGINS": np.minimum(np.asarray(fitted.margin), 1e150) if by_distance else None,
         "DECISION": decision,
         "DECISIONS": count,

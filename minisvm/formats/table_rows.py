@@ -150,20 +150,21 @@ class TopRow:
         self.cells = [""] * (len(cells) + 1 == width > 2 and has_row_names(below)) + cells
         self.names, self.is_data = trimmed(self.cells), is_data(cells)
         self.is_full = 2 * (1 + sum(map(bool, self.names[1:]))) > width  # Unlike a title.
-        self.over_numbers, repeated, odd = [], [], 0
+        self.over_numbers, repeated, odd, all_recur = [], [], 0, True
         columns = zip_longest(*below, fillvalue="")
         for text, column in zip(self.cells[:SAMPLE_COLUMNS], chain(columns, repeat(()))):
             if is_numeric(text):
                 continue
             cell = folded(text)
             others = [other for other in map(folded, column) if other not in GAPS]
+            all_recur &= len(set(others)) < len(others)
             self.over_numbers += [cell] * (numbers := are_numbers(others))
             if is_word(cell) and (cell in others or cell in known):
                 repeated.append(cell)
             elif is_word(cell) and others and stands_out(cell, others):
                 odd += 1 + numbers
         self.heads_numbers = not self.is_data and any(map(is_word, self.over_numbers))
-        self.stands_out = odd > 0
+        self.stands_out = odd > 0 or all_recur  # Or else its words are as new as the next row's.
         self.like_data = repeated[0] if len(repeated) >= max(odd, 1) else ""  # The word to blame.
 
     def is_title(self, widths: tuple[int, int]) -> bool:
