@@ -48,7 +48,7 @@ def files(run):
     save_table("shop.csv", [HEADER, *shop()])
 
 
-def test_tune_reports_on_one_screen_what_it_did(run):
+def test_tune_reports_on_one_screen_what_it_did_and_the_same_with_jobs(run):
     out, err = run("tune --ignore id,price shop.csv m")
     assert not err and len(out.splitlines()) <= 20
     assert max(map(len, out.splitlines())) <= 110
@@ -65,6 +65,7 @@ def test_tune_reports_on_one_screen_what_it_did(run):
         "Certificate: optimal",
     ]:
         assert re.search(line, out), line
+    assert run("tune --ignore id,price shop.csv m --jobs 2") == (out, err)
 
 
 def test_regression_is_recognised_and_predicts_in_the_users_units(run):
@@ -131,11 +132,6 @@ def test_a_table_saved_another_way_gives_the_same_model(run, separator, spell):
     mark = "," if spell is european else "."
     theirs, ours = run(f"predict --decimal {mark} other.csv shop"), run("predict shop.csv shop")
     assert theirs.out == ours.out == run("predict --decimal . shop.csv other").out
-
-
-def test_jobs_give_the_same_report(run):
-    command = "tune --ignore id,price shop.csv m"
-    assert run(command + " --jobs 2") == run(command)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import pytest
 
 from minisvm import export
 
-STRICT = "-pedantic -Wall -Wextra -Werror -O2 -Wno-keyword-macro"  # Tests redefine `double`.
+STRICT = "-pedantic -Wall -Wextra -Werror -Wno-keyword-macro"  # Tests redefine `double`.
 
 
 def in_python(model):
@@ -36,13 +36,17 @@ def write_together(folder, models, preamble="", **options):
     Path(folder, "all.c").write_text(preamble + includes)
 
 
-def library_of(models, preamble="", flags="", **options):
-    """These models, by name, in one library. To start a compiler takes longer than a model does."""
+def library_of(models, preamble="", flags="", as_users_do=False, **options):
+    """These models, by name, in one library. To start a compiler takes longer than a model does.
+
+    Optimising and C++'s own <math.h> take most of the time, so both wait for `as_users_do`.
+    """
+    level, headers = ("-O2", "") if as_users_do else ("-O0", "-nostdinc++")
     with tempfile.TemporaryDirectory() as folder:
         write_together(folder, models, preamble, **options)
         for command in (
-            f"c++ -x c++ -std=c++20 {STRICT} -fsyntax-only all.c",
-            f"cc -std=c99 {STRICT} {flags} -shared -fPIC all.c -o all.so -lm",
+            f"c++ -x c++ -std=c++20 {STRICT} {headers} -fsyntax-only all.c",
+            f"cc -std=c99 {STRICT} {level} {flags} -shared -fPIC all.c -o all.so -lm",
         ):
             done = compiler(command, folder)
             assert done.returncode == 0, done.stderr

@@ -53,11 +53,21 @@ def test_every_name_in_a_file_begins_with_its_stem(kinds, tmp_path):
 
 
 def test_with_float32_every_kernel_computes_in_float(kinds, tmp_path):
-    library = library_of(models_of(kinds), flags="-Wdouble-promotion -Wconversion", float32=True)
+    flags = "-Wdouble-promotion -Wconversion"
+    library = library_of(models_of(kinds), flags=flags, as_users_do=True, float32=True)
     for name, (model, X) in kinds.items():
         assert_agrees(library, model, X, tol=1e-5, name=name)
     export(kinds["rbf"][0], path := tmp_path / "m.c", float32=True)
     assert "expf(" in path.read_text("utf-8") and "exp(" not in path.read_text("utf-8")
+
+
+def test_optimised_doubles_agree_and_keep_their_checks_for_nan(kinds):
+    some = ("votes", "costs", "monomials", "twin_distance", "sparse_rbf")
+    library = library_of({name: kinds[name][0] for name in some}, as_users_do=True)
+    for name in some:
+        model, X = kinds[name]
+        assert_agrees(library, model, X, name=name)
+        assert np.isnan(call(library, "predict", X[0] * np.nan, 1, name))
 
 
 def test_floats_keep_their_digits_in_a_long_sum_and_in_a_short_distance():

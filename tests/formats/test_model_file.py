@@ -198,8 +198,10 @@ def edited(folder, fixture="v1-SVC.model", arrays=None, **changes):
     with zipfile.ZipFile(FIXTURES / fixture) as old, zipfile.ZipFile(folder / "m", "w") as new:
         new.writestr("header.json", json.dumps({**json.loads(old.read("header.json")), **changes}))
         for name in set(old.namelist()) - {"header.json"}:
-            change = (arrays or {}).get(name[:-4], lambda array: array)
-            np.save(buffer := io.BytesIO(), change(np.load(io.BytesIO(old.read(name)))))
+            buffer = io.BytesIO(old.read(name))
+            if change := (arrays or {}).get(name[:-4]):
+                array, buffer = change(np.load(buffer)), io.BytesIO()
+                np.save(buffer, array)
             new.writestr(name, buffer.getvalue())
     return folder / "m"
 
@@ -244,10 +246,13 @@ def test_fields_that_disagree_are_refused_on_loading(tmp_path, changes):
         load(edited(tmp_path, **changes))
 
 
-@pytest.mark.parametrize("key", sorted(load(TABLES / "v3-encoded.model").layout_))
+LAYOUT = load(TABLES / "v3-encoded.model").layout_
+
+
+@pytest.mark.parametrize("key", sorted(LAYOUT))
 @pytest.mark.parametrize("value", [None, [None], "?", {}])
 def test_a_layout_with_a_value_of_the_wrong_type_is_refused_on_loading(tmp_path, key, value):
-    layout = {**load(TABLES / "v3-encoded.model").layout_, key: value}
+    layout = {**LAYOUT, key: value}
     path = edited(tmp_path, "tables/v3-encoded.model", layout=layout)
     if (key, value) == ("label", None):  # As for a table without labels.
         assert load(path).layout_ == layout

@@ -129,13 +129,18 @@ def test_the_default_grid_suits_the_model_and_the_units_of_the_data(model, names
     assert list(search.grid) == names and search.best_score > 0.9
 
 
+@pytest.fixture(scope="module")
+def table():
+    return grid_search(SVC(), X, y, GRID, cv=3).scores
+
+
 @pytest.mark.parametrize("workers", [None, 1, 4, 100])
-def test_an_executor_gives_the_same_table(workers):
+def test_an_executor_gives_the_same_table(table, workers):
     calls = []
     with ThreadPoolExecutor(2) as pool:
         options = {"executor": pool, "workers": workers, "callback": lambda *a: calls.append(a)}
         search = grid_search(SVC(), X, y, GRID, cv=3, **options)
-    assert_array_equal(search.scores, grid_search(SVC(), X, y, GRID, cv=3).scores)
+    assert_array_equal(search.scores, table)
     assert len(calls) == min(workers or 2, 6) and calls[-1] == (18, 18)
 
 
