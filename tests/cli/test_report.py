@@ -26,7 +26,7 @@ def numbers(pattern, out):
 
 def test_a_leak_is_named_first_and_errors_are_in_the_targets_units(run):
     save(x=x, invoice=noise, price=1000 * noise + 300 * x + 50 * np.sin(1e3 * x))
-    out = run("tune t.csv m").out
+    out = run("tune -v 2 t.csv m").out
     assert re.search(r"shuffled\): invoice [12](\.\d)?, x 0\.", out)
     mae, rmse = numbers(r"target's units: MAE (\S+), RMSE (\S+)", out)
     assert 10 < mae < rmse < 1000
@@ -34,7 +34,7 @@ def test_a_leak_is_named_first_and_errors_are_in_the_targets_units(run):
 
 def test_the_gap_is_a_share_of_the_objective(run):
     save(x=x, y=1e9 * (x + noise))
-    (share,) = numbers(r"duality gap (\S+) of the objective", run("tune t.csv m").out)
+    (share,) = numbers(r"duality gap (\S+) of the objective", run("tune -v 2 t.csv m").out)
     (proof,) = load("m").certificates_
     assert share == pytest.approx(proof.duality_gap / -proof.objective, rel=0.05)
     assert share < 0.01 < proof.duality_gap

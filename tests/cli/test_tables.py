@@ -69,7 +69,7 @@ def test_tune_reports_on_one_screen_what_it_did_and_the_same_with_jobs(run):
 
 
 def test_regression_is_recognised_and_predicts_in_the_users_units(run):
-    assert "Task: regression" in run("tune --label price --ignore id,sold shop.csv m").out
+    assert "Task: regression" in run("tune -v 2 --label price --ignore id,sold shop.csv m").out
     out = run("predict --csv --keep id,price shop.csv m out.csv").out
     header, *rows = table("out.csv")
     assert header == ["id", "price", "prediction"] and rows[5][0] == "r5"
@@ -94,7 +94,7 @@ def test_the_task_follows_from_the_labels(y, regression):
 
 
 def test_flags_override_the_task_and_fix_parameters(run):
-    out = run("tune -s 4 -c 3 --score mae signs m").out
+    out = run("tune -v 2 -s 4 -c 3 --score mae signs m").out
     model = load("m")
     assert "Task: regression" in out and re.search(r"Held-out MAE: 0\.\d", out)
     assert type(model).__name__ == "NuSVR" and model.C == 3
@@ -102,14 +102,17 @@ def test_flags_override_the_task_and_fix_parameters(run):
 
 def test_twin_models_are_trained_and_tuned_for_either_task(run):
     assert "TwinSVR" in run("train --twin -s 3 targets m").out
-    assert "Task: regression" in run("tune --twin targets m").out and load("m").task == "regressor"
-    assert "--ridge" in run("tune --twin --rule distance signs m").out
+    assert (
+        "Task: regression" in run("tune -v 2 --twin targets m").out
+        and load("m").task == "regressor"
+    )
+    assert "--ridge" in run("tune -v 2 --twin --rule distance signs m").out
     assert load("m").rule == "distance" and "-s 3" in run.fails("train --twin -s 1 signs")
 
 
 def test_linear_models_are_tuned_for_either_task(run):
-    assert "Model: LinearSVC" in run("tune --linear --ignore id,price shop.csv m").out
-    assert "Model: LinearSVR" in run("tune --linear --label price --ignore id shop.csv m").out
+    assert "Model: LinearSVC" in run("tune -v 2 --linear --ignore id,price shop.csv m").out
+    assert "Model: LinearSVR" in run("tune -v 2 --linear --label price --ignore id shop.csv m").out
     assert float(run("predict shop.csv m out").out.split("R^2 = ")[1]) > 0.9
 
 

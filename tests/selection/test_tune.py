@@ -94,7 +94,7 @@ def test_the_rows_set_aside_play_no_part_in_the_choice():
 def test_the_error_of_an_accuracy_is_the_binomial_one():
     X, y = disc(500)
     flipped = np.where(np.arange(500) % 6 == 0, y == "out", y == "in")
-    held = tune(SVC(), X, flipped, scoring="accuracy").held_out
+    held = tune(SVC(), X, flipped, cv=2, scoring="accuracy").held_out
     assert held.rows == 100
     assert held.error == approx(np.sqrt(held.score * (1 - held.score) / 100), rel=0.2)
 
@@ -119,13 +119,13 @@ def test_groups_are_kept_together_in_the_rows_set_aside():
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
 def test_one_outlier_does_not_spoil_the_model(kernel):
     F, f = friedman(600)
-    clean = tune(SVR(kernel=kernel), F[:200], f[:200]).best_model.score(F[200:], f[200:])
+    clean = tune(SVR(kernel=kernel), F[:200], f[:200], cv=2).best_model.score(F[200:], f[200:])
     for where in ("feature", "target"):
         F, f = friedman(600)
         (F[:, 3] if where == "feature" else f)[7] = -1e9
         strays = [] if (kernel, where) == ("rbf", "feature") else [7]
         with pytest.warns(UserWarning, match=r"left out.*rows \[7\]") if strays else nullcontext():
-            result = tune(SVR(kernel=kernel), F[:200], f[:200])
+            result = tune(SVR(kernel=kernel), F[:200], f[:200], cv=2)
         assert result.best_model.score(F[200:], f[200:]) > clean - 0.02
         assert result.strays.tolist() == strays
 
@@ -150,7 +150,7 @@ def test_robust_scaling_standardises_but_for_outliers_and_keeps_indicators(wide,
 
 def test_fixed_parameters_stay():
     F, f = friedman(100)
-    result = tune(SVR(C=3, epsilon=0.7), F, f, fixed=["C", "epsilon", "scale"])
+    result = tune(SVR(C=3, epsilon=0.7), F, f, cv=2, fixed=["C", "epsilon", "scale"])
     model = result.best_model
     assert (model.C, model.epsilon, model.scale) == (3, 0.7, False)
     assert all(list(params) == ["gamma"] for params in result.tried)
@@ -158,7 +158,7 @@ def test_fixed_parameters_stay():
 
 @pytest.mark.parametrize("scoring", ["roc_auc", "neg_log_loss", "f1"])
 def test_other_scores_beat_their_constants(scoring):
-    held = tune(SVC(), *disc(100), scoring=scoring).held_out
+    held = tune(SVC(), *disc(100), cv=2, scoring=scoring).held_out
     assert held.score > held.baseline + 0.2
 
 
@@ -170,8 +170,8 @@ def test_nu_is_walked_down_to_a_feasible_value():
 def test_a_precomputed_kernel_gives_the_model_of_its_rows():
     F, f = friedman(100)
     K = rbf(F, F, gamma=1)
-    by_rows = tune(SVR(gamma=1, tol=1e-8), F, f, fixed=["gamma", "scale"])
-    by_kernel = tune(SVR(kernel="precomputed", tol=1e-8), K, f)
+    by_rows = tune(SVR(gamma=1, tol=1e-8), F, f, cv=2, fixed=["gamma", "scale"])
+    by_kernel = tune(SVR(kernel="precomputed", tol=1e-8), K, f, cv=2)
     assert_allclose(by_kernel.best_model.predict(K), by_rows.best_model.predict(F), atol=1e-4)
 
 
