@@ -1,4 +1,4 @@
-"""The commands that use a saved model: `predict` and `plot`."""
+"""The commands that use a saved model: `predict`, `plot` and `export`."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ import io
 import os
 import re
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Union
 from warnings import warn
 
 import numpy as np
 
+from .. import exporters
 from .. import plot as pictures
 from ..engine.arrays import cut
 from ..engine.rows.sparse import Rows
@@ -22,11 +23,12 @@ from ..estimators.base import Estimator
 from ..estimators.checks import MOST_CLASSES, check_targets
 from ..estimators.classifier import Classifier
 from ..estimators.regressors import Regressor
+from ..exporters.precision import rounded, tables_can_be_single
+from ..exporters.to_c import on_devices
 from ..formats.atomic import standard_stream, write_whole
 from ..formats.columns import Header, encoded_names
-from ..formats.labels import spell_labels
 from ..formats.model_file import load
-from ..formats.text import Dataset, Layout, shown
+from ..formats.text import Dataset, Layout, shown, spell_labels
 from ..visible import visible
 from .scores import class_scores, regression_errors, regression_scores
 from .terminal import blame, check_output, progress_bar, read, report
@@ -85,7 +87,7 @@ def as_lines(data: Dataset, answers: list[str], classes: list[str], shares: np.n
     if not classes:
         return "".join("\n" * data.empty_above.get(i, 0) + f"{a}\n" for i, a in enumerate(answers))
     rows = ([word, *(f"{p:g}" for p in row)] for word, row in zip(answers, shares.tolist()))
-    return written(["labels", *classes], with_gaps(data, rows, []), " ")
+    return written(data, ["labels", *classes], rows, [], " ")
 
 
 def as_table(
@@ -105,21 +107,18 @@ def as_table(
     words = zip(*texts)
     heading = [*next(words), *names]
     rows = ([*row, *map(repr, numbers)] for row, numbers in zip(words, values.tolist()))
-    return written(heading, with_gaps(data, rows, [""] * len(heading)), ",")
+    return written(data, heading, rows, [""] * len(heading), ",")
 
 
-def with_gaps(data: Dataset, rows: Iterable[list[str]], gap: list[str]) -> Iterator[list[str]]:
-    """A row of empty cells keeps its place, so that the output lines up with the table."""
-    for i, row in enumerate(rows):
-        yield from [gap] * data.empty_above.get(i, 0)
-        yield row
-
-
-def written(heading: list[str], rows: Iterable[list[str]], separator: str) -> str:
+def written(
+    data: Dataset, heading: list[str], rows: Iterable[list[str]], gap: list[str], separator: str
+) -> str:
+    """A row of empty cells keeps its place as a `gap`, so the output lines up with the table."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator="\n")
     writer.writerow(heading)
-    writer.writerows(rows)
+    for i, row in enumerate(rows):
+        writer.writerows([gap] * data.empty_above.get(i, 0) + [row])
     return text.getvalue()
 
 
@@ -218,3 +217,32 @@ def pick(keys: list[str] | None, count: int, layout: Layout) -> tuple[list[int],
     word = "column" if "features" in layout else "feature"
     titles = [names[j - 1] if names else f"{word} {j}" for j in chosen]
     return list(map(numbers.index, chosen)), titles
+
+
+def export(args: Namespace) -> None:
+    if args.data is not None and not args.float32:
+        raise ValueError("DATA shows what --float32 changes; add that flag, or leave DATA out")
+    check_output(args.out, args.model, *([] if args.data is None else [args.data]))
+    model = load(args.model)
+    data = None if args.data is None else read(args, like=model)
+    exporters.export(model, args.out, float32=args.float32)
+    lines = [f"Saved to {args.out} ({os.path.getsize(args.out):,} bytes)"]
+    if args.out.lower().endswith(".c"):
+        lines += on_devices(exporters.subject_of(model, args.float32), args.float32)
+    if data is not None:
+        with blame(args.data, data.lines):
+            lines.append(changes(model, data.X))
+    report(args, args.out, lines)
+
+
+def changes(model: Predictor, X: object) -> str:
+    """What rounding the tables to float32 does to the predictions on X."""
+    model.fitted_ = replace(model.fitted_, any_width=True)
+    before = model.predict(X)
+    if tables_can_be_single(model.fitted_):
+        model.fitted_ = rounded(model.fitted_)
+    after = model.predict(X)
+    line = f"float32 changes {np.count_nonzero(before != after)} of {len(before)} predictions"
+    if model.task == "regressor":
+        line += f", by at most {np.abs(before - after).max():.3g}"
+    return line

@@ -20,6 +20,16 @@ RUN = 32  # Support vectors in one sum of floats. The error of a sum grows with 
 TRIALS = 32  # Rows on which an error is estimated; fewer if they are very wide.
 
 
+def tables_can_be_single(fitted: Fitted) -> bool:
+    """Only planes and RBF vectors are centred. In others, an offset can use up a float's digits."""
+    vectors = fitted.support_vectors
+    if fitted.planes is not None or fitted.kernel.kind == "rbf" or not len(vectors):
+        return True
+    Z = vectors[np.arange(TRIALS) * len(vectors) // TRIALS]
+    f, g = (decision(replace(each, scaling=None)).outputs(Z) for each in (fitted, rounded(fitted)))
+    return not np.abs(g - f).max() > TOLERANCE * np.ptp(f)
+
+
 def weights_can_be_single(fitted: Fitted) -> bool:
     """Weights on a basis of nearly equal rows are huge and cancel, so they need every digit."""
     if fitted.planes is not None or not fitted.has_basis:
@@ -93,3 +103,19 @@ def outputs(fitted: Fitted, Z: np.ndarray, columns: np.ndarray) -> np.ndarray:
     starts = np.arange(len(Z) + 1) * len(columns)
     rows = SparseRows(Z.ravel(), np.tile(columns, len(Z)), starts, (len(Z), fitted.shape[1]))
     return decision(replace(fitted, scaling=None)).outputs(dense_unless_wide(rows))
+
+
+def rounded(fitted: Fitted) -> Fitted:
+    """The record with the support vectors and the weights of the float32 export."""
+    if fitted.planes is not None:
+        return replace(fitted, planes=single(fitted.planes))
+    centre = centre_of(fitted.kernel, fitted.support_vectors)
+    vectors = shifted(single(shifted(fitted.support_vectors, -centre)), centre)
+    weights = single(fitted.dual_coef) if weights_can_be_single(fitted) else fitted.dual_coef
+    return replace(fitted, support_vectors=vectors, dual_coef=weights)
+
+
+def single(table: Any) -> Any:
+    if isinstance(table, SparseRows):
+        return SparseRows(single(table.data), table.indices, table.indptr, table.shape)
+    return table.astype(np.float32).astype(float)

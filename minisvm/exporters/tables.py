@@ -11,7 +11,15 @@ from ..engine.kernels.features import Features, monomial_table
 from ..engine.rows.sparse import Rows, SparseRows, as_dense, as_sparse
 from ..estimators.fitted import Fitted
 from ..estimators.pairs import places
-from .precision import RUN, TOLERANCE, centre_of, float_error, shifted, weights_can_be_single
+from .precision import (
+    RUN,
+    TOLERANCE,
+    centre_of,
+    float_error,
+    shifted,
+    tables_can_be_single,
+    weights_can_be_single,
+)
 
 # A switch is a bool or a str. A constant is an int, a float or an array.
 Values = dict[str, Any]
@@ -21,6 +29,7 @@ REALS = ("GAMMA", "COEF0", "ROOT_GAMMA", "ROOT_COEF0", "AXES", "ROOTS", "MONOMIA
 
 def values_of(fitted: Fitted, task: str, by_pair: bool, float32: bool) -> Values:
     """`by_pair` asks for a decision value for each pair of classes, and not for each class."""
+    float32 = float32 and tables_can_be_single(fitted)
     values = {
         "SINGLE": False,
         "KERNEL": fitted.kernel.kind,
@@ -49,18 +58,6 @@ def single_arithmetic(values: Values) -> Values:
         serves = values["SERVES"][np.searchsorted(groups, starts[:-1], side="right") - 1]
         changes.update(GROUPS=len(serves), GROUP_STARTS=starts, SERVES=serves)
     return {**changes, "SINGLE": True}
-
-
-def with_loops(values: Values, in_fours: bool) -> Values:
-    """Add the switches of the two inner loops. Four terms a turn let a C compiler use vectors."""
-    values = dict(values)
-    for prefix, name in (("", "FEATURES"), ("SERVED_", "SERVED")):
-        count = values.get(name, 0)
-        end = count - count % 4 if in_fours else 0
-        values[prefix + "FOURS_END"] = end
-        values[prefix + "IN_FOURS"] = end > 0
-        values[prefix + "HAS_REST"] = end < count
-    return values
 
 
 def never_empty(fitted: Fitted) -> Fitted:
@@ -193,7 +190,9 @@ def answers(fitted: Fitted, task: str, by_pair: bool) -> Values:
     return {
         "CLASSES": k,
         "TWO_CLASSES": k == 2,
-        "VOTING": fitted.voting,
+        "AGAINST_REST": fitted.is_one_against_rest,
+        "TWO_PLANES": fitted.has_two_planes,
+        "BY_DISTANCE": by_distance,
         "MARGINS": np.minimum(np.asarray(fitted.margin), 1e150) if by_distance else None,
         "DECISION": decision,
         "DECISIONS": count,

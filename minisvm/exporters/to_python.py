@@ -1,4 +1,8 @@
-"""Printing a model as plain Python."""
+"""Printing a model as plain Python.
+
+A dict of a table's cells is read by the source of `formats/cells.py`, without the parts that the
+model's columns do not need.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +12,22 @@ from typing import Any
 
 import numpy as np
 
-from .about import MEANINGS, Subject, decision_meaning, input_lines, title
-from .program import comment_of, indented, names_in, program_for, table_lines
-from .raw_cells import cell_reader
-from .tables import with_loops
+from ..estimators.fitted import Fitted
+from ..formats.columns import feature_names
+from ..formats.encoding import rule_of
+from .program import (
+    MEANINGS,
+    Subject,
+    comment_of,
+    decision_meaning,
+    description,
+    indented,
+    names_in,
+    program_for,
+    source_of,
+    table_lines,
+)
+from .tables import Values
 
 MATH = {"exp", "isfinite", "isnan", "nan", "tanh"}
 ZEROS = "def zeros(count):\n    return [0.0] * count"
@@ -33,23 +49,46 @@ NO_NAMES = 'raise ValueError("this model has no column names, so a row must be a
 PAD = "x += zeros(INPUTS - len(x))  # An absent feature is 0."
 REFUSE = """if len(x) != INPUTS:
         raise ValueError("a row must have %d numbers, got %d" % (INPUTS, len(x)))"""
-PREDICT = '''\
+INTERFACE = '''\
 def predict(row):
-    """Returns {meaning}."""
-    return {result}'''
-FILLS = '''\
-def {function}(row):
-    """{meaning}."""
-    values = zeros({count})
-    {inner}(inputs(row), values)
-    return {result}'''
+    """Returns {returns}."""
+    return {answer}
+
+
+def decision_function(row):
+    """The decision: {meaning}."""
+    values = zeros(DECISIONS)
+    decide(inputs(row), values)
+    return {decision}'''
+PREDICT_PROBA = '''\
+def predict_proba(row):
+    """The probability of each of LABELS."""
+    values = zeros(CLASSES)
+    probabilities(inputs(row), values)
+    return [checked(value) for value in values]'''
+ENCODE = '''\
+def encode(cells):
+    """The inputs, from a dict of cells. None is an empty cell, and other keys are ignored."""
+    row = []
+    for key, rule in CELLS:
+        if key not in cells:
+            raise ValueError("the row has no cell for the column %r" % key)
+        cell = cells[key]
+        if not isinstance(cell, str):  # Python writes its own numbers with a dot.
+            rule = dict(rule, decimal=".", thousands=False)
+        try:
+            row += encode_cell("" if cell is None else str(cell), rule)
+        except ValueError as error:
+            raise ValueError("column %r: %r %s" % (key, cell, error)) from None
+    return row'''
+READERS = {"number": "read_number", "date": "days", "category": "read_category"}
 
 
 def python_source(subject: Subject) -> str:
     fitted = subject.fitted
-    program = program_for(with_loops(subject.values, in_fours=False))
+    program = program_for(subject.values, in_fours=False)
     reader = cell_reader(fitted)
-    about = [title(subject), "", *input_lines(fitted, "row")]
+    about = description(subject, "row")
     if reader:
         about += ["A row may instead be a dict of raw cells, with the keys in CELLS."]
     used = MATH & {"isnan"}.union(*map(names_in, program.functions))
@@ -60,7 +99,7 @@ def python_source(subject: Subject) -> str:
         constants = ["LABELS = [", *indented(labels), "]", *constants]
     parts = [
         "\n".join([*heading, "", f"from math import {', '.join(sorted(used))}"]),
-        *interface(subject),
+        *interface(subject.values),
         INPUTS.format(
             from_dict="row = encode(row)" if reader else NO_NAMES,
             check_width=PAD if fitted.any_width else REFUSE,
@@ -73,31 +112,15 @@ def python_source(subject: Subject) -> str:
     return "\n\n\n".join(parts) + "\n"
 
 
-def interface(subject: Subject) -> list[str]:
-    values, each = subject.values, "[checked(value) for value in values]"
-    number = "checked(answer(inputs(row)))"
-    result = number if values["ANSWER"] in MEANINGS else f"LABELS[int({number})]"
-    functions = [
-        PREDICT.format(meaning=MEANINGS.get(values["ANSWER"], "one of LABELS"), result=result),
-        FILLS.format(
-            function="decision_function",
-            meaning=f"The decision: {decision_meaning(values)}",
-            count="DECISIONS",
-            inner="decide",
-            result=each if values["DECISIONS"] > 1 else "checked(values[0])",
-        ),
-    ]
-    if values["HAS_PROBABILITIES"]:
-        functions.append(
-            FILLS.format(
-                function="predict_proba",
-                meaning="The probability of each of LABELS",
-                count="CLASSES",
-                inner="probabilities",
-                result=each,
-            )
-        )
-    return functions
+def interface(values: Values) -> list[str]:
+    number, each = "checked(answer(inputs(row)))", "[checked(value) for value in values]"
+    functions = INTERFACE.format(
+        returns=MEANINGS.get(values["ANSWER"], "one of LABELS"),
+        answer=number if values["ANSWER"] in MEANINGS else f"LABELS[int({number})]",
+        meaning=decision_meaning(values),
+        decision=each if values["DECISIONS"] > 1 else "checked(values[0])",
+    )
+    return [functions, PREDICT_PROBA] if values["HAS_PROBABILITIES"] else [functions]
 
 
 def label(value: Any) -> str:
@@ -120,3 +143,39 @@ def function(node: ast.FunctionDef) -> str:
     heading = f"def {node.name}({', '.join(each.arg for each in node.args.args)}):"
     source = "\n".join([heading, *indented(lines)])
     return re.sub(r"""(?m)^( +)(?!""\")(['"])(.*)\2$""", r"\1# \3", source)  # The bare strings.
+
+
+def cell_reader(fitted: Fitted) -> list[str]:
+    """The source of `encode` and of all that it needs; nothing if the model knows no table."""
+    layout = fitted.layout or {}
+    keys: list[Any] = feature_names(layout) or list(fitted.feature_names)
+    if not keys or len(set(keys)) < len(keys):
+        keys = layout.get("features", [])
+    if not keys:
+        return []
+    columns = layout.get("encoding") or [{"kind": "number"}] * len(keys)
+    unused = set(READERS.values()) - {READERS[column["kind"]] for column in columns}
+    cells = indented(f"{(key, rule_of(column, layout))!r}," for key, column in zip(keys, columns))
+    return [ENCODE, *parser_source(unused), "\n".join(["CELLS = [", *cells, "]"])]
+
+
+def parser_source(unused: set[str]) -> list[str]:
+    """`encode_cell` and what it uses, without annotations."""
+    parts, needed = [], {"encode_cell"}
+    nodes = {defined_by(node): node for node in ast.parse(source_of("formats/cells.py")).body[1:]}
+    usable = set(nodes) - unused
+    while more := usable.intersection(n for each in needed for n in names_in(nodes[each])) - needed:
+        needed |= more
+    for node in (node for name, node in nodes.items() if name in needed):
+        if isinstance(node, ast.FunctionDef):
+            node.returns = None
+            for argument in node.args.args:
+                argument.annotation = None
+        parts.append(ast.unparse(node))
+    return parts
+
+
+def defined_by(node: Any) -> str:
+    if isinstance(node, ast.FunctionDef):
+        return node.name
+    return ast.unparse(node.targets[0]) if isinstance(node, ast.Assign) else node.names[0].name

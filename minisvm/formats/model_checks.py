@@ -11,6 +11,10 @@ from ..engine.kernels import Kernel
 from ..engine.kernels.features import monomial_count
 from .encoding import suffixes
 
+Fields = tuple[dict[str, Any], dict[str, np.ndarray]]  # A header that JSON can hold, and arrays.
+
+SPARSE = ("sparse_data", "sparse_indices", "sparse_indptr")
+KERNEL = ("kind", "gamma", "degree", "coef0")
 MACHINES_A_PAIR = {"sign": 1, "value": 2, "distance": 2}  # By the way of voting.
 
 
@@ -90,18 +94,16 @@ def check_arrays(
     if has_planes or "plane_axes" in arrays:
         check_planes(file, kernel, machines, d)
     if "scale_columns" in arrays:
-        file.optional(
-            "scale_middle", file.check("scale_factor", "f", file.columns("scale_columns", d))
-        )
+        count = file.check("scale_factor", "f", file.columns("scale_columns", d))
+        file.optional("scale_middle", count)
     require(not file.unchecked, " and ".join(sorted(file.unchecked)))
 
 
 def check_planes(file: Arrays, kernel: Kernel, machines: int, d: int) -> None:
     width = file.columns("plane_columns", d) if "plane_columns" in file.arrays else d
     if "plane_axes" in file.arrays:
-        require(
-            kernel.kind == "poly" and 0 < kernel.degree <= 20 and kernel.coef0 >= 0, "plane_axes"
-        )
+        has_monomials = kernel.kind == "poly" and 0 < kernel.degree <= 20 and kernel.coef0 >= 0
+        require(has_monomials, "plane_axes")
         file.check("plane_axes", "f", *[width + (kernel.coef0 > 0)] * 2)
         width = monomial_count(kernel, width)
     file.check("planes", "f", machines, width)

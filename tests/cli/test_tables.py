@@ -48,7 +48,7 @@ def files(run):
     save_table("shop.csv", [HEADER, *shop()])
 
 
-def test_tune_reports_on_one_screen_what_it_did(run):
+def test_tune_reports_on_one_screen_what_it_did_and_the_same_with_jobs(run):
     out, err = run("tune --ignore id,price shop.csv m")
     assert not err and len(out.splitlines()) <= 20
     assert max(map(len, out.splitlines())) <= 110
@@ -65,10 +65,11 @@ def test_tune_reports_on_one_screen_what_it_did(run):
         "Certificate: optimal",
     ]:
         assert re.search(line, out), line
+    assert run("tune --ignore id,price shop.csv m --jobs 2") == (out, err)
 
 
 def test_regression_is_recognised_and_predicts_in_the_users_units(run):
-    assert "Task: regression" in run("tune --label price --ignore id,sold shop.csv m").out
+    assert "Task: regression" in run("tune -v 2 --label price --ignore id,sold shop.csv m").out
     out = run("predict --csv --keep id,price shop.csv m out.csv").out
     header, *rows = table("out.csv")
     assert header == ["id", "price", "prediction"] and rows[5][0] == "r5"
@@ -93,7 +94,7 @@ def test_the_task_follows_from_the_labels(y, regression):
 
 
 def test_flags_override_the_task_and_fix_parameters(run):
-    out = run("tune -s 4 -c 3 --score mae signs m").out
+    out = run("tune -v 2 -s 4 -c 3 --score mae signs m").out
     model = load("m")
     assert "Task: regression" in out and re.search(r"Held-out MAE: 0\.\d", out)
     assert type(model).__name__ == "NuSVR" and model.C == 3
@@ -101,14 +102,17 @@ def test_flags_override_the_task_and_fix_parameters(run):
 
 def test_twin_models_are_trained_and_tuned_for_either_task(run):
     assert "TwinSVR" in run("train --twin -s 3 targets m").out
-    assert "Task: regression" in run("tune --twin targets m").out and load("m").task == "regressor"
-    assert "--ridge" in run("tune --twin --rule distance signs m").out
+    assert (
+        "Task: regression" in run("tune -v 2 --twin targets m").out
+        and load("m").task == "regressor"
+    )
+    assert "--ridge" in run("tune -v 2 --twin --rule distance signs m").out
     assert load("m").rule == "distance" and "-s 3" in run.fails("train --twin -s 1 signs")
 
 
 def test_linear_models_are_tuned_for_either_task(run):
-    assert "Model: LinearSVC" in run("tune --linear --ignore id,price shop.csv m").out
-    assert "Model: LinearSVR" in run("tune --linear --label price --ignore id shop.csv m").out
+    assert "Model: LinearSVC" in run("tune -v 2 --linear --ignore id,price shop.csv m").out
+    assert "Model: LinearSVR" in run("tune -v 2 --linear --label price --ignore id shop.csv m").out
     assert float(run("predict shop.csv m out").out.split("R^2 = ")[1]) > 0.9
 
 
@@ -131,11 +135,6 @@ def test_a_table_saved_another_way_gives_the_same_model(run, separator, spell):
     mark = "," if spell is european else "."
     theirs, ours = run(f"predict --decimal {mark} other.csv shop"), run("predict shop.csv shop")
     assert theirs.out == ours.out == run("predict --decimal . shop.csv other").out
-
-
-def test_jobs_give_the_same_report(run):
-    command = "tune --ignore id,price shop.csv m"
-    assert run(command + " --jobs 2") == run(command)
 
 
 @pytest.mark.parametrize(
