@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from .folds import shuffled
 from .pairs import pairs
 
 FOLDS = 5
@@ -119,3 +118,10 @@ def probabilities(f: np.ndarray, A: np.ndarray, B: np.ndarray, k: int) -> np.nda
     Q[:, range(k), range(k)] += np.square(r).sum(axis=1)
     p = np.linalg.solve(Q, np.ones((len(f), k, 1)))[:, :, 0].clip(min=1e-300)
     return p / p.sum(axis=1, keepdims=True)
+
+
+def shuffled(n: int, random_state: Any) -> np.ndarray:
+    """A permutation from a generator or a seed. None is 0, so that results always repeat."""
+    if hasattr(random_state, "permutation"):
+        return np.asarray(random_state.permutation(n))
+    return np.random.default_rng(random_state or 0).permutation(n)

@@ -127,9 +127,7 @@ def rounds(
         if not (keeps_x and keeps_y):
             yield (keeps_x * x).clip(program.lower, program.upper), keeps_y * y
         residual = np.abs(y - before).max() / rho
-        if (
-            residual < 4 * EPS * np.abs(x).max()
-        ):  # The rows hold, and a large rho only costs digits.
+        if residual < 4 * EPS * np.abs(x).max():  # The rows hold, so a large rho only costs digits.
             rho = max(rho / PACE, min(rho, 1000))
         elif residual > last_residual / 20:
             rho = min(rho * PACE, MOST_RHO)

@@ -21,7 +21,7 @@ from ..estimators.checks import (
     one_per_row,
     whole,
 )
-from ..estimators.folds import shuffled
+from ..estimators.probability import shuffled
 from ..formats.columns import Header, feature_names
 from ..formats.encoding import Table, table_of
 

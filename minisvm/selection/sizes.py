@@ -10,7 +10,7 @@ import numpy as np
 from ..engine.rows.scaling import winsorised
 from ..engine.rows.sparse import Rows, SparseRows
 from ..estimators.base import Estimator
-from ..estimators.folds import shuffled
+from ..estimators.probability import shuffled
 from .axes import Params
 from .sample import Sample, Split, assign_folds, group_numbers
 from .scoring import Score

@@ -20,7 +20,7 @@ import numpy as np
 
 from ..estimators.base import Estimator
 from ..estimators.checks import check_params, whole
-from ..estimators.folds import shuffled
+from ..estimators.probability import shuffled
 from ..estimators.sklearn_hooks import warn
 from . import sizes
 from .axes import Params, in_target_units, powers, target_spread

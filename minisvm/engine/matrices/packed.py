@@ -148,7 +148,9 @@ def heavy_columns(X: SparseRows, squares: np.ndarray) -> np.ndarray:
     largest = largest[np.argsort(-squares[largest])]
     smaller = np.delete(squares, largest).sum() + squares[largest][::-1].cumsum()[::-1]
     count = np.flatnonzero(squares[largest] > HEAVY * smaller).max(initial=-1) + 1
-    return np.sort(largest[: count if squares[largest[:count]].sum() > TOGETHER * smaller[0] else 0])
+    return np.sort(
+        largest[: count if squares[largest[:count]].sum() > TOGETHER * smaller[0] else 0]
+    )
 
 
 def pack(X: SparseRows, heavy: np.ndarray, diagonal: np.ndarray) -> Packed:
