@@ -153,6 +153,7 @@ class Trial:
             say(f"{item.nodeid} fails with no fault planted\n")
             os._exit(1)
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         if session.testsfailed or not session.items:
             sys.exit("the tests could not be collected")

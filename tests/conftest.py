@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -14,6 +15,7 @@ from minisvm import textbook
 from scripts.single_file import single_file
 
 from .lacking import pytest_configure, pytest_runtest_setup  # noqa: F401 (hooks)
+from .two_cores import pytest_runtestloop  # noqa: F401 (hook)
 
 # HYPOTHESIS_PROFILE=search looks longer, at random; make each failure that it finds an @example.
 relaxed = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -63,11 +65,14 @@ def pytest_report_teststatus(report):
         return "passed", f"{name} holds\n", "PASSED"
 
 
+def what_is_lacking(report):
+    reason = report.longrepr[2].removeprefix("Skipped: ").partition(":")[0]
+    return re.sub(r"could not import '(\w+).*", r"needs \1", reason)
+
+
 def pytest_terminal_summary(terminalreporter):
-    reasons = Counter(
-        report.longrepr[2].removeprefix("Skipped: ").partition(":")[0]
-        for report in terminalreporter.stats.get("skipped", [])
-    )
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(map(what_is_lacking, skipped))
     if reasons:
         listed = "; ".join(f"{count} {reason}" for reason, count in reasons.most_common())
         terminalreporter.write_line(f"Skipped: {listed}")

@@ -22,7 +22,7 @@ from . import FastFactor
 PIECE = 2**16  # Entries.
 MOST_HEAVY = 256  # Columns.
 HEAVY = 0.02  # Of the squares in all the smaller columns: more in one makes it heavy.
-TOGETHER = 0.1  # Of all the squares: heavy columns with less are no trouble.
+HARMLESS_ROWS = 300  # Heavy columns with fewer squares than so many rows have are no trouble.
 SLAB = 4096  # Entries. The rows that they pick from many vectors stay in the cache.
 QUICK_ADD_AT = np.lib.NumpyVersion(np.__version__) >= "1.25.0"  # Before, bincount is far quicker.
 
@@ -142,15 +142,15 @@ class Packed(FastFactor):
 
 
 def heavy_columns(X: SparseRows, squares: np.ndarray) -> np.ndarray:
-    """The few largest columns, if they hold a good part of the sum of squares; or else none."""
+    """The few largest columns, if they would slow a solver; or else none."""
     most = min(MOST_HEAVY, 10 * len(X.data) // len(X) + 10, len(squares))
     largest = np.argpartition(-squares, most - 1)[:most]
     largest = largest[np.argsort(-squares[largest])]
     smaller = np.delete(squares, largest).sum() + squares[largest][::-1].cumsum()[::-1]
     count = np.flatnonzero(squares[largest] > HEAVY * smaller).max(initial=-1) + 1
-    return np.sort(
-        largest[: count if squares[largest[:count]].sum() > TOGETHER * smaller[0] else 0]
-    )
+    heavy = np.sort(largest[:count])
+    row_size = np.delete(squares, heavy).sum() / len(X)
+    return heavy if squares[heavy].sum() > HARMLESS_ROWS * row_size else heavy[:0]
 
 
 def pack(X: SparseRows, heavy: np.ndarray, diagonal: np.ndarray) -> Packed:
