@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import textbook
-from .engine.api import certify, solve_qp
 from .estimators import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
 from .estimators.sklearn_hooks import NotFittedError
 from .qp import ConvergenceWarning
 
 if TYPE_CHECKING:
+    from . import textbook
+    from .engine.api import certify, solve_qp
     from .exporters import export
     from .formats.data import read_data
     from .formats.model_file import load, save
@@ -42,6 +42,9 @@ __all__ = [
 
 # These load on first use, which keeps `import minisvm` nearly as quick as `import numpy`.
 _ON_USE = {
+    "textbook": ".textbook",
+    "solve_qp": ".engine.api",
+    "certify": ".engine.api",
     "read_data": ".formats.data",
     "load": ".formats.model_file",
     "save": ".formats.model_file",
@@ -57,4 +60,4 @@ def __getattr__(name: str) -> Any:
     if name not in _ON_USE:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     module = import_module(_ON_USE[name], __name__)
-    return module if name == "plot" else getattr(module, name)
+    return module if name in ("plot", "textbook") else getattr(module, name)

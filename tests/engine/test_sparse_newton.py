@@ -78,8 +78,8 @@ def test_unscaled_numbers_beside_words_need_no_row_of_the_kernel(model, numbers,
 )
 def test_an_array_of_indicators_gives_the_model_of_the_same_rows_turned(model):
     """Turning the axes changes no inner product, and leaves no column sparse."""
-    X, target = people(250, 240, lambda g, n: [g.uniform(18, 90, n)])
-    turned = X @ np.linalg.qr(np.random.default_rng(0).normal(size=(241, 241)))[0]
+    X, target = people(250, 540, lambda g, n: [g.uniform(18, 90, n)])
+    turned = X @ np.linalg.qr(np.random.default_rng(0).normal(size=(541, 541)))[0]
     y = target if model.task == "regressor" else target > 0
     one, other = (model.clone(tol=1e-8).fit(rows, y) for rows in (X, turned))
     assert_same(one, other, X, turned, atol=1e-5)

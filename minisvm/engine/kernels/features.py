@@ -35,6 +35,7 @@ MANY_MONOMIALS = 2000  # A solver on w has a linear system of this size at every
 MOST_AXES = 4000  # Monomials or rows, whichever are fewer.
 MOST_MONOMIALS = 100_000
 MOST_ENTRIES = 2**27  # Of phi(X): 1 GiB.
+WIDE = 500  # Columns. On fewer, Newton's exact steps are quicker even if most entries are 0.
 VERY_FAR = 1e4  # Times a column's spread: an offset that must be taken out, even from sparse rows.
 LARGE_BASE = 5  # A typical gamma a.a + coef0 above this shows rows far from the origin.
 LOSING_DIGITS = 1e8  # A typical kernel value that makes even very many monomials worth their cost.
@@ -72,7 +73,8 @@ def explicit_features(kernel: Kernel, X: Rows, centre: bool) -> tuple[Features, 
     sample = Z[:: len(Z) // 256 + 1]
     mean = sample[0] + (sample - sample[0]).mean(axis=0)  # Exact on a constant column.
     spread = np.ptp(sample, axis=0)
-    if has_many_rare_columns(Z) and (np.abs(mean) < VERY_FAR * (spread + 1)).all():
+    is_wide = Z.shape[1] > WIDE and has_many_rare_columns(Z)
+    if is_wide and (np.abs(mean) < VERY_FAR * (spread + 1)).all():
         return features, as_sparse(Z)
     # Where the intercept is free, a shift only moves it, but would cost ZZ' its digits.
     if centre and (np.abs(mean) > 2 * spread).any():
