@@ -29,7 +29,7 @@ MANY_MOVED = 500  # Variables. A solve that moves fewer is quick without this st
 # wider factor does.
 EASY, HARD = 1e4, 5e5
 USUAL_RANK, MOST_RANK = 96, 400
-USEFUL = 0.05  # The share of the trace that a factor may leave out, and still gain something.
+USEFUL = 0.025  # The share of the trace that a factor may leave out, and still gain something.
 CLOSE = 1e-4  # The same share, at which it is wide enough; less if C is large.
 SAMPLE = 8  # Rows among which the pivots are drawn, for each pivot.
 MOST_ROUNDS = 12  # Of Newton's. It is only a start, so a slow ending is not worth waiting for.
