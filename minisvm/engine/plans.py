@@ -36,9 +36,7 @@ SMALL = 500  # Variables, up to which Q is computed whole.
 MOST_DENSE = 20_000  # Variables that a solver with dense matrices will take.
 SMO_PERIOD = 1000  # Steps between two looks at the progress, and two chances to shrink.
 COSTLY = 280  # A cheaper entry is computed again faster than it is fetched from a cache.
-COMMON_WORD = (
-    30  # Rows' worth of squares in a column, from which Newton is best for a squared loss.
-)
+COMMON_WORD = 30  # Rows' worth of squares in a column, from which Newton suits a squared loss.
 HARMLESS = 0.01  # Of tol: a bound on rounding error that is no reason for more care.
 # Gradient steps give way when they have cost about what the other solver would:
 STEPS_A_ROW = 1.5  # blocks,

@@ -27,12 +27,7 @@ REGRESSORS = ("SVR", "NuSVR", "LinearSVR", "TwinSVR")
 TABLES = [
     ("modeldata", "lending_club", "term", (*CLASSIFIERS, "OneClassSVM")),
     ("modeldata", "hotel_rates", "avg_price_per_room", REGRESSORS),
-    (
-        "ggplot2",
-        "diamonds",
-        "color",
-        ("SVC", "LinearSVC", "TwinSVC"),
-    ),  # The default nu is infeasible.
+    ("ggplot2", "diamonds", "color", ("SVC", "LinearSVC", "TwinSVC")),  # No feasible default nu.
     ("AER", "CPS1988", "wage", (*REGRESSORS, "OneClassSVM")),
     ("nycflights13", "flights", "origin", CLASSIFIERS),
 ]

@@ -1,1 +1,1 @@
-"""Six worked examples. Each has its page in docs/examples, and a `main(pictures, data)`."""
+"""Worked examples. Each has its page in the manual, and a `main(pictures, data)`."""

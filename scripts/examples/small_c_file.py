@@ -1,4 +1,4 @@
-"""7. Ten handwritten digits in a C file of under 64 kB."""
+"""Ten handwritten digits in a C file of under 64 kB."""
 
 from __future__ import annotations
 
