@@ -23,7 +23,7 @@ SMALLEST, LARGEST = 768, 2048  # Variables in a block.
 ENOUGH = 0.3  # A block's optimum soon goes stale, so only cut the violation to this share.
 FREE_SHARE = 0.55  # Of a block. It grows with the free variables, which are best solved together.
 BURST = 30  # The fewest SMO steps between two counts of the free variables.
-STEPS_EACH = 3  # An exact step on m variables costs about so many SMO steps for each,
+STEPS_EACH = 3.0  # An exact step on m variables costs about so many SMO steps for each,
 CUBE_A_STEP = 240_000  # and m^3 / this more for its factorisation.
 TAKING_PART = 350  # About how many variables move in an opening: it sets the length of a burst.
 
@@ -75,7 +75,8 @@ def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator)
 def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
     """Bursts of SMO, which finds the free variables, between steps that move them all at once.
 
-    A step that solves a system is dear, cubic in its size. It waits until SMO has cost as much.
+    A step that solves a system is dear, cubic in its size. It waits until SMO has cost as much;
+    less each time, since a problem that keeps needing such steps is one where SMO zigzags.
     `size` is about how many variables take part, if that is not all of them.
     """
     size = size or len(point.x)
@@ -83,6 +84,7 @@ def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
     pairs = tuned_smo(point, tol, OVERSHOOT if size > BURST else 1.0)
     burst = size // 5 + BURST
     since_exact = 0
+    each = STEPS_EACH
     while True:
         taken = 0
         for taken, _ in enumerate(islice(pairs, burst), 1):  # noqa: B007
@@ -91,10 +93,11 @@ def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
             return
         since_exact += burst
         face = np.flatnonzero(point.is_free())
-        price = BURST + STEPS_EACH * len(face) + len(face) ** 3 / CUBE_A_STEP
+        price = BURST + each * len(face) + len(face) ** 3 / CUBE_A_STEP
         if point.qp.convexity != "indefinite" and face.size and since_exact > price:
             point.move(face, descend(point, face, reduced_gradient(point)[face]))
             since_exact = 0
+            each /= 2
             pairs = tuned_smo(point, tol, OVERSHOOT)
             yield point
 
