@@ -194,13 +194,13 @@ def check_holds(model: Estimator, labels: Any) -> None:
         what = "a Twin SVM" if "Twin" in type(model).__name__ else type(model).__name__
         raise ValueError(f"LIBSVM's format cannot hold {what}, but only its own five models")
     fitted = vars(model).get("fitted_")
-    if model.get_params()["scale"] if fitted is None else fitted.scaling is not None:
+    if vars(model)["scale"] if fitted is None else fitted.scaling is not None:
         raise ValueError("LIBSVM's format cannot hold the scaling, and predictions need it")
     if model.task == "classifier":
         values = np.array(labels.tolist() if labels.dtype == object else labels)
         if values.dtype.kind not in "iuf" or not fit_an_int(values):
             raise ValueError("LIBSVM's format holds only labels that are whole numbers below 2^31")
-        reduced = model.get_params()["max_basis"] if fitted is None else fitted.is_reduced
+        reduced = vars(model)["max_basis"] if fitted is None else fitted.is_reduced
         if reduced and len(np.unique(values)) > 2:
             raise ValueError(
                 "LIBSVM's format cannot hold max_basis with more than two classes: there a row "

@@ -60,7 +60,7 @@ def save(model: Estimator, path: FilePath, *, libsvm: bool = False) -> None:
         raise ValueError(f"model must be one of minisvm's estimators, got {name}")
     if ESTIMATORS[name] is not type(model):
         raise ValueError(f"a file names its model's class, and another class is called {name}")
-    if callable(model.fitted_.kernel.kind) or callable(model.get_params().get("kernel")):
+    if callable(model.fitted_.kernel.kind) or callable(vars(model).get("kernel")):
         raise ValueError(
             "a callable kernel cannot be saved: it is code, and loading a model never runs code. "
             "Use a named kernel, or pass its values with kernel='precomputed'"

@@ -38,7 +38,7 @@ def multipliers(model: Estimator, ax: Axes | None = None) -> Axes:
         rows, sizes = support[vector], alpha[machine, vector]
         ax.vlines(rows, 0, sizes, color=mark(k)["color"], linewidth=0.8)
         ax.scatter(rows, sizes, 24, label=name, clip_on=False, zorder=3, **mark(k))
-    if (C := model.get_params().get("C", np.inf)) <= 3 * alpha.max(initial=0):
+    if (C := vars(model).get("C", np.inf)) <= 3 * alpha.max(initial=0):
         ax.axhline(C, color="black", linestyle="--", linewidth=1, label=f"C = {C:.3g}")
     ax.set(xlabel="training row", xlim=(-1, fitted.shape[0]))
     ax.set(ylabel="multiplier, |alpha|", ylim=(0, None))

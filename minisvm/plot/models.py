@@ -52,7 +52,7 @@ def decision_boundary(
             view.curves(ax, [reach[1 - k] - 1], f"margin of {names[k]}'s plane", COLOURS[k], "--")
     else:
         view.curves(ax, reach - 1, "margin", "0.25", "--")
-    if model.get_params().get("loss") != "squared":  # Under that loss, every row is support.
+    if vars(model).get("loss") != "squared":  # Under that loss, every row is support.
         view.ring(ax, slack)
     return legend(ax)
 
@@ -91,7 +91,7 @@ def tube(model: Regressor, X: Any, y: Any, ax: Axes | None = None, columns: Any 
     view = View(model, X, columns, 1)
     x, y = view.ticks[0], check_targets(y, len(view.X))
     found = model.fitted_.epsilon
-    epsilon = model.get_params().get("epsilon", 0) if found is None else float(found)
+    epsilon = vars(model).get("epsilon", 0) if found is None else float(found)
 
     def edges(rows: Any) -> np.ndarray:
         """The tube's floor and ceiling. With two functions, each has one of them."""

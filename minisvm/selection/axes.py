@@ -25,7 +25,7 @@ def usual_gamma(X: Rows) -> float:
 
 def typical_gamma(model: Estimator, sample: Sample) -> float:
     """The default gamma, as it would be without the rows that lie farthest out."""
-    X = sample.scaled_rows(model.get_params()["scale"])
+    X = sample.scaled_rows(vars(model)["scale"])
     if isinstance(X, SparseRows):
         distance = X.row_sums(np.abs(X.data))
     else:
@@ -49,7 +49,7 @@ def target_spread(sample: Sample) -> float:
 
 def penalty_unit(model: Estimator, sample: Sample) -> float:
     """Against |w|^2, the penalty on a slack has the targets' units; that on its square has none."""
-    return 1.0 if "squared" in model.get_params().get("loss", "") else target_spread(sample)
+    return 1.0 if "squared" in vars(model).get("loss", "") else target_spread(sample)
 
 
 class Axis(NamedTuple):
@@ -80,12 +80,12 @@ def axes_of(model: Estimator, sample: Sample) -> list[Axis]:
     axes = [axis for axis in PENALTIES if axis.names[0] in params]
     if C in axes and NU in axes:  # In regression, nu only sets the width of the tube.
         axes.remove(NU)
-    return [*axes, GAMMA] if sample.kernel in WITH_GAMMA else axes
+    return [*axes, GAMMA] if sample.kernel in WITH_GAMMA and "gamma" in params else axes
 
 
 def default_grid(model: Estimator, sample: Sample) -> dict[str, list[Any]]:
     """Powers of 4 for the penalty, the ridge and gamma, around values that suit the data."""
-    scale = model.get_params()["scale"]
+    scale = vars(model)["scale"]
     grid: dict[str, list[Any]] = {}
     for axis in axes_of(model, sample):
         if axis is GAMMA:  # A grid is wide enough to be centred on the model's own default.

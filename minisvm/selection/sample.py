@@ -42,7 +42,7 @@ class Sample:
     def of(model: Estimator, X: Any, y: Any, weight: Any = None, groups: Any = None) -> Sample:
         if not isinstance(model, Estimator):
             raise ValueError(f"model must be a minisvm estimator, got {model!r}")
-        kernel = model.get_params().get("kernel", "linear")
+        kernel = vars(model).get("kernel", "linear")
         rows = table_of(X) or as_rows(X, keep_sparse=callable(kernel))
         check_square(X if isinstance(rows, Table) else rows, kernel)
         n, classes = len(rows), None

@@ -112,7 +112,9 @@ def tune(
     train, test = sizes.hold_out(sample, score, random_state)
     train, far = train[~strays[train]], train[strays[train]]
     part = sizes.search_sample(sample[train], score, random_state)
-    quick = model.clone(tol=LOOSER * model.get_params()["tol"])
+    quick = model.clone()
+    if tol := model.get_params().get("tol"):
+        quick.set_params(tol=LOOSER * tol)
     if score.needs in ("predictions", "decisions") and "probability" in model.get_params():
         quick.set_params(probability=False)  # They take six fits for one.
     search = Study(quick, part, part.splits(cv, random_state), score)

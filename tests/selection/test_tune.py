@@ -232,3 +232,20 @@ def test_bad_input_is_named(change, message):
     X, y = disc(40)
     with pytest.raises(ValueError, match=message):
         tune(**{"model": SVC(), "X": X, "y": y, **change})
+
+
+def test_a_subclass_is_tuned_on_the_parameters_that_it_offers():
+    class Both(SVC):
+        def __init__(self, C=1.0, gamma="scale"):
+            super().__init__(C=C, gamma=gamma)
+
+    class OnlyC(SVC):
+        def __init__(self, C=1.0):
+            super().__init__(C=C)
+
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = np.hypot(*X.T) > 1.1
+    for search in (tune, minisvm.grid_search):
+        both, only_c = (search(kind(), X, y).best_model for kind in (Both, OnlyC))
+        assert both.gamma != "scale" and only_c.gamma == SVC().gamma
+        assert min(both.score(X, y), only_c.score(X, y)) > 0.95
