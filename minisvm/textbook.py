@@ -160,6 +160,7 @@ def one_against_one(train: Callable[..., Any], X: Any, labels: Any) -> Callable[
 
     For example, train = partial(svc, kernel=rbf, C=10). A tie goes to the earlier class.
     """
+    require(callable(train), "train", "a function of X and y", train)
     X, labels = checked_rows("X", X), np.asarray(labels)
     require(labels.shape == (len(X),), "the shape of labels", f"({len(X)},)", labels.shape)
     require((labels == labels).all(), "labels", "free of NaN", labels)

@@ -431,6 +431,11 @@ def test_bad_labels_for_a_vote_are_named(labels, message):
         one_against_one(partial(svc, kernel=RBF), X, labels)
 
 
+def test_a_vote_needs_a_function_that_trains():
+    with pytest.raises(ValueError, match="train must be a function"):
+        one_against_one(None, X, LABELS)
+
+
 def test_a_nu_svcs_certificate_is_that_of_the_function_it_delivers():
     f = train(nu_svc, nu=0.63, tol=0.1)
     C, slack = np.abs(f.alpha).max(), LABELS * f(X) - 1

@@ -98,6 +98,7 @@ def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
             point.move(face, descend(point, face, reduced_gradient(point)[face]))
             since_exact = 0
             each /= 2
+            burst = (burst + BURST) // 2
             pairs = tuned_smo(point, tol, OVERSHOOT)
             yield point
 
