@@ -12,7 +12,7 @@ from minisvm.engine.matrices import FastDense, FastFactor, fast
 from minisvm.qp.problem import Problem
 
 from ..qp.kkt import SOLVERS, errors, exactly
-from ..qp.points import point_at, sloping
+from ..qp.points import SUMS, assert_meets_sum, point_at
 
 INF = np.inf
 
@@ -97,25 +97,10 @@ def test_with_a_known_curvature_the_gap_covers_even_a_slope_at_the_level_of_nois
 
 
 @pytest.mark.parametrize(
-    ("x", "total", "expected"),
-    [
-        ([0, 0.5, 0], 0.75, [0, 0.75, 0]),
-        ([0, 0.5, 0], 1.25, [0.25, 1, 0]),
-        ([1, 0.5, 1], 1.25, [0.25, 0, 1]),
-        ([-3, 7, 0], 3, [1, 1, 1]),
-        ([0, 0, 0], 4, [1, 1, 1]),
-        ([1e-17, 1 - 1e-16, 0.5], 1.5, [0, 1, 0.5]),
-        ([0, 1, 0], 1 + 1e-15, [0, 1, 0]),
-        ([0, 0, 0], 1 + 1e-15, [1, 0, 0]),
-        ([0, 0, 0], 1 - 1e-15, [1, 0, 0]),
-        ([0, 0, 0], 1 + 2**-40, [1, 2**-40, 0]),
-    ],
+    ("x", "total", "expected"), [*SUMS, ([1e-17, 1 - 1e-16, 0.5], 1.5, [0, 1, 0.5])]
 )
 def test_a_snapped_point_meets_its_sum_and_leaves_no_crumbs(x, total, expected):
-    for units in np.outer([1, -1], [2.0**-70, 1, 2.0**70]).flat:
-        qp = sloping([0, 0, 0], 0, lower=min(units, 0), upper=max(units, 0), ends=[3]).qp
-        qp.totals = [units * total]
-        assert (snapped(qp, units * np.array(x, float)) / units).tolist() == expected
+    assert_meets_sum(snapped, x, total, expected)
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

@@ -43,3 +43,24 @@ def assert_sound(point):
     np.testing.assert_allclose(
         point.grad, qp.Q.block(np.arange(len(point.x))) @ (x - qp.origin) + qp.p, atol=1e-10
     )
+
+
+# A point in the unit box, the sum that it must have, and the point that has it.
+SUMS = [
+    ([0, 0.5, 0], 0.75, [0, 0.75, 0]),
+    ([0, 0.5, 0], 1.25, [0.25, 1, 0]),
+    ([1, 0.5, 1], 1.25, [0.25, 0, 1]),
+    ([-3, 7, 0], 3, [1, 1, 1]),
+    ([0, 0, 0], 4, [1, 1, 1]),
+    ([0, 1, 0], 1 + 1e-15, [0, 1, 0]),
+    ([0, 0, 0], 1 + 1e-15, [1, 0, 0]),
+    ([0, 0, 0], 1 - 1e-15, [1, 0, 0]),
+    ([0, 0, 0], 1 + 2**-40, [1, 2**-40, 0]),
+]
+
+
+def assert_meets_sum(mend, x, total, expected):
+    for units in np.outer([1, -1], [2.0**-70, 1, 2.0**70]).flat:
+        qp = sloping([0, 0, 0], 0, lower=min(units, 0), upper=max(units, 0), ends=[3]).qp
+        qp.totals = [units * total]
+        assert (mend(qp, units * np.array(x, float)) / units).tolist() == expected

@@ -5,9 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from minisvm.qp.matrices import Dense
+from minisvm.qp.problem import Problem
 from minisvm.qp.rays import is_ray
 
-from ..qp.points import assert_sound, bowl, point_at, sloping
+from ..qp.points import SUMS, assert_meets_sum, assert_sound, bowl, point_at, sloping
 
 
 @pytest.mark.parametrize("units", [1e-20, 1, -1e20])
@@ -61,25 +62,9 @@ def test_a_ray_is_open_flat_and_steeper_than_rounding_error(d, ray, length):
     assert is_ray(point, length * np.array(d, float)) == ray
 
 
-@pytest.mark.parametrize(
-    ("x", "total", "expected"),
-    [
-        ([0, 0.5, 0], 0.75, [0, 0.75, 0]),
-        ([0, 0.5, 0], 1.25, [0.25, 1, 0]),
-        ([1, 0.5, 1], 1.25, [0.25, 0, 1]),
-        ([-3, 7, 0], 3, [1, 1, 1]),
-        ([0, 0, 0], 4, [1, 1, 1]),
-        ([0, 1, 0], 1 + 1e-15, [0, 1, 0]),
-        ([0, 0, 0], 1 + 1e-15, [1, 0, 0]),
-        ([0, 0, 0], 1 - 1e-15, [1, 0, 0]),
-        ([0, 0, 0], 1 + 2**-40, [1, 2**-40, 0]),
-    ],
-)
+@pytest.mark.parametrize(("x", "total", "expected"), SUMS)
 def test_a_sum_is_met_by_free_variables_first_and_leaves_no_crumbs(x, total, expected):
-    for units in np.outer([1, -1], [2.0**-70, 1, 2.0**70]).flat:
-        qp = sloping([0, 0, 0], 0, lower=min(units, 0), upper=max(units, 0), ends=[3]).qp
-        qp.totals = [units * total]
-        assert (qp.make_feasible(units * np.array(x, float)) / units).tolist() == expected
+    assert_meets_sum(Problem.make_feasible, x, total, expected)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
