@@ -3,8 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .estimators import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, TwinSVC, TwinSVR
+from .estimators.classifiers import SVC, NuSVC
+from .estimators.linear import LinearSVC, LinearSVR
+from .estimators.one_class import OneClassSVM
+from .estimators.regressors import SVR, NuSVR
 from .estimators.sklearn_hooks import NotFittedError
+from .estimators.twin import TwinSVC, TwinSVR
 from .qp import ConvergenceWarning
 
 if TYPE_CHECKING:

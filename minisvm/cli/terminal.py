@@ -13,7 +13,7 @@ from warnings import warn
 
 import numpy as np
 
-from ..engine.arrays import RowError
+from ..engine.rows import RowError
 from ..formats.atomic import check_writable, is_file, same_file, standard_stream
 from ..formats.columns import Options
 from ..formats.data import read_dataset

@@ -16,12 +16,12 @@ import numpy as np
 
 from .. import exporters
 from .. import plot as pictures
-from ..engine.arrays import cut
+from ..engine import cut
 from ..engine.rows.sparse import Rows
-from ..estimators import OneClassSVM
 from ..estimators.base import Estimator
 from ..estimators.checks import MOST_CLASSES, check_targets
 from ..estimators.classifier import Classifier
+from ..estimators.one_class import OneClassSVM
 from ..estimators.regressors import Regressor
 from ..exporters.precision import rounded, tables_can_be_single
 from ..exporters.to_c import on_devices

@@ -10,7 +10,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from ..qp.cache import RowCache
 from ..qp.certificate import Certificate, kkt_violation
+from ..qp.matrices import Matrix
 from ..qp.problem import Point, Problem, Solver, Steps, Unbounded
 from ..qp.rays import looking_for_rays
 from ..qp.shrinking import shrinking
@@ -19,17 +21,18 @@ from ..qp.solve import MOST_STEPS
 from .certificate import primal_point_at, snapped
 from .kernels.features import MOST_AXES
 from .kernels.gram import SparseFactor
+from .kernels.reduced import StreamedFactor
 from .matrices import NARROW, FastDense, FastFactor, FastMatrix, Opaque, fast, held_whole
-from .matrices.cache import BlockCache, cache_buffer
+from .matrices.cache import cached
 from .matrices.derived import without_ridge
 from .progress import Callback
 from .solvers.active_set import tuned_active_set
 from .solvers.blocks import blocks, opening, pairs_and_faces
 from .solvers.gradient import RANGE, ProjectedGradient, suits
 from .solvers.low_rank import affordable_rank, with_low_rank_start
-from .solvers.newton import NewtonInSpan, SparseNewton, newton
+from .solvers.newton import newton, newton_in_span, sparse_newton
 from .solvers.smo import tuned_smo
-from .solvers.streamed import Streamed, streamed_newton
+from .solvers.streamed import streamed_newton
 
 SOLVER_NAMES = ("auto", "active-set", "smo", "blocks", "newton")
 SMALL = 500  # Variables, up to which Q is computed whole.
@@ -59,7 +62,7 @@ class Plan(NamedTuple):
     """One attempt at a problem."""
 
     solver: Solver
-    Q: FastMatrix
+    Q: Matrix
     period: int  # Steps between two looks at the progress.
     patience: int  # Looks without progress that make a stall.
 
@@ -71,24 +74,27 @@ class Planner:
         self.options = options
         self.n = n = len(qp.p)
         self.Q = Q = fast(qp.Q)
-        if isinstance(Q, Streamed) and not qp.is_boxed():  # Its samples are drawn by their bounds.
+        if isinstance(Q, StreamedFactor) and not qp.is_boxed():  # Its samples go by the bounds.
             self.Q = Q = Q.held(np.arange(n))
         elif n <= SMALL and not isinstance(Q, FastFactor):  # A factor stays, for the sake of its w.
             self.Q = self.matrix()
         self.qp = replace(qp, Q=self.Q)
         self.K = without_ridge(Q)[0]
-        self.columns = width(self.K)
-        inside = self.K.Q if isinstance(self.K, Opaque) else self.K
-        self.sparse = SparseNewton(inside) if isinstance(inside, SparseFactor) else None
+        self.columns = self.K.width if isinstance(self.K, FastFactor) else np.inf
+        self.inside = self.K.Q if isinstance(self.K, Opaque) else self.K
         self.factored = self.columns <= max(n, NARROW)
         self.solver = self.choose(options.solver)
-        if self.solver == "active-set":
-            check_dense_size("active-set", n)
-        if self.solver == "newton":
-            check_dense_size("newton", int(self.columns) if self.factored else n)
-        self.span: NewtonInSpan | None = None
-        if self.solver == "newton" and not self.factored and self.is_wide_and_graded():
-            self.span = NewtonInSpan(cast(np.ndarray, self.K.factor))
+        dense_size = self.columns if self.solver == "newton" and self.factored else n
+        if self.solver in ("active-set", "newton") and dense_size > MOST_DENSE:
+            raise ValueError(
+                f"solver={self.solver!r} needs dense matrices here, so it takes at most "
+                f"{MOST_DENSE} variables, got {dense_size}; use solver='auto'"
+            )
+        self.on_axes: Solver | None = None
+        if self.solver == "sparse":
+            self.on_axes = sparse_newton(cast(SparseFactor, self.inside))
+        elif self.solver == "newton" and not self.factored and self.is_wide_and_graded():
+            self.on_axes = newton_in_span(cast(np.ndarray, self.K.factor))
         narrow = self.columns <= NARROW
         self.gradient = ProjectedGradient(STEPS_FOR_NEWTON if narrow else int(STEPS_A_ROW * n))
         self.attempts = 0
@@ -100,7 +106,7 @@ class Planner:
     def choose(self, name: str | Solver) -> str | Solver:
         if callable(name):
             return name
-        if isinstance(self.Q, Streamed):  # Any other would need a pass for each row of Q.
+        if isinstance(self.Q, StreamedFactor):  # Any other would need a pass for each row of Q.
             return "streamed"
         if self.qp.convexity == "indefinite":
             return name if name == "smo" else "blocks"
@@ -117,10 +123,9 @@ class Planner:
 
     def suits_sparse_newton(self) -> bool:
         """Gradient steps are the quicker, unless a column is large beside the rows."""
-        if self.sparse is None:
+        if not isinstance(K := self.inside, SparseFactor):
             return False
         has_ridge = bool(np.all(without_ridge(self.Q)[1]))
-        K = self.sparse.K
         light = np.delete(K.squares, K.heavy).sum() / self.n
         if not (1 / RANGE < light < RANGE and (has_ridge or self.qp.is_boxed())):
             return False
@@ -149,7 +154,7 @@ class Planner:
         has no more rounding error than a product with x.
         """
         qp, anchor = self.qp, self.anchor
-        self.w = w if self.factored or self.span or self.solver == "sparse" else None
+        self.w = w if self.factored or self.on_axes else None
         x = snapped(qp, x, is_exact=w is not None)
         if anchor is not None and anchor.w is None:
             step = x - anchor.x
@@ -171,14 +176,14 @@ class Planner:
     def plan(self, point: Point, last: Certificate, setback: bool) -> Plan:
         self.attempts += 1
         self.tol = last.tol if self.options.tol else 0.0
-        if self.solver == "sparse" and self.sparse and self.setbacks + setback < 2:
+        if self.solver == "sparse" and self.on_axes and self.setbacks + setback < 2:
             self.setbacks += setback
-            return Plan(self.sparse, self.Q, period=4, patience=4)
+            return Plan(self.on_axes, self.Q, period=4, patience=4)
         if self.solver == "gradient" and self.gradient.budget > 0 and not setback:
             return Plan(self.gradient, self.Q, period=4, patience=10)
         if self.solver in ("sparse", "gradient"):
             self.solver = "newton" if self.columns <= NARROW else "blocks"
-            setback = False
+            self.on_axes, setback = None, False
         self.setbacks += setback
         if callable(self.solver):
             return Plan(self.solver, self.matrix(), period=self.n, patience=200 + self.n)
@@ -199,9 +204,9 @@ class Planner:
 
     def for_smo(self) -> Plan:
         """The reference's own."""
-        Q = self.matrix()
+        Q: Matrix = self.matrix()
         if not isinstance(Q, FastDense):
-            Q = BlockCache(Q, cache_buffer(Q, self.options.cache_size))
+            Q = RowCache(Q, self.options.cache_size)
         solver: Solver = partial(smo, second_order=self.options.second_order)
         if self.n > SMALL:
             solver = self.shrunk(solver, SMO_PERIOD)
@@ -228,7 +233,7 @@ class Planner:
         if error < max(3 * last.tol, last.kkt_violation / 500) and in_range and not self.setbacks:
             Q, noise = Q.rough(), error / 10
         if Q.cost > COSTLY:
-            Q = BlockCache(Q, cache_buffer(Q, self.options.cache_size))
+            Q = cached(Q, self.options.cache_size)
         first = self.attempts == 1 and self.options.solver == "auto"
         if first and (rank := affordable_rank(self.qp, self.options.cache_size)):
             solver = partial(with_low_rank_start, self.Q, rank, solver)
@@ -236,8 +241,8 @@ class Planner:
 
     def for_newton(self) -> Plan:
         qp, n, d, first = self.qp, self.n, self.columns, self.attempts == 1
-        if self.span:
-            return Plan(self.span, self.Q, period=1, patience=15)
+        if self.on_axes:
+            return Plan(self.on_axes, self.Q, period=1, patience=15)
         if not self.factored and not first:  # A factor made from Q lacks its last digits.
             return self.for_active_set()
         if not self.factored:
@@ -245,22 +250,15 @@ class Planner:
         solver: Solver = partial(newton, w=self.w)
         if n <= SMALL:  # Three more digits cost next to nothing.
             solver = aiming(solver, share=1e-3)
-        if self.options.solver == "auto":
-            # A second attempt is often only for a tolerance that has shrunk with the margin.
-            cheap_again = self.attempts == 2 and n <= SMALL and not self.setbacks
-            if (first or cheap_again) and d > min(400, max(n, 100)):
+        if self.options.solver == "auto" and first:
+            if d > min(400, max(n, 100)):
                 return Plan(few_blocks, self.Q, period=2, patience=16)
             # With many columns and few rows, classes are often split by fewer rows than columns.
-            if first and d >= 32 and n <= 3000 and qp.groups and qp.is_boxed():
+            if d >= 32 and n <= 3000 and qp.groups and qp.is_boxed():
                 solver = partial(opening, solver, int(0.7 * d))
         if n > SMALL and self.options.tol:  # Then a look costs as much as a late round.
             return Plan(solver, self.Q, period=4, patience=4)
         return Plan(solver, self.Q, period=1, patience=15)
-
-
-def width(K: FastMatrix) -> float:
-    """The columns of its factor."""
-    return K.width if isinstance(K, FastFactor) else np.inf
 
 
 def aiming(solver: Solver, share: float = 1.0, least: float = 0.0) -> Solver:
@@ -285,11 +283,3 @@ def factorise(Q: FastMatrix) -> FastFactor:
     values, vectors = np.linalg.eigh(Q.dense())
     keep = values > 1e-15 * values[-1]
     return FastFactor(np.ascontiguousarray(vectors[:, keep]) * np.sqrt(values[keep]))
-
-
-def check_dense_size(name: str, n: int) -> None:
-    if n > MOST_DENSE:
-        raise ValueError(
-            f"solver={name!r} needs dense matrices here, so it takes at most "
-            f"{MOST_DENSE} variables, got {n}; use solver='auto'"
-        )

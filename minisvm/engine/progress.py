@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
 
-from ..qp.certificate import duality_gap, kkt_violation
+from ..qp.certificate import kkt_violation
 from ..qp.problem import Point
 
 INFO = 20  # logging.INFO.
@@ -41,9 +42,6 @@ class Reporter:
         self.n_iter = 0
         self.next_line = 0.0
 
-    def is_spent(self) -> bool:
-        return self.n_iter == self.limit
-
     def step(self, point: Point, tol: float) -> bool:
         """Count and report a step. Says whether another is allowed."""
         self.n_iter += 1
@@ -63,19 +61,16 @@ class Reporter:
             print(f"iteration {self.n_iter}: {news}", flush=True)
 
 
+@dataclass
 class Watch:
     """Counts the looks since the violation or the gap last beat its record by a tenth.
 
     A float can shrink by a tenth only so many times, so a limit on the count bounds any solve.
     """
 
-    def __init__(self) -> None:
-        self.violation = np.inf
-        self.gap = np.inf
-        self.idle = 0
-
-    def look_at(self, point: Point) -> None:
-        self.note(kkt_violation(point), duality_gap(point, np.zeros(1)))
+    violation: float = np.inf
+    gap: float = np.inf
+    idle: int = 0
 
     def note(self, violation: float, gap: float | None) -> None:
         self.idle += 1

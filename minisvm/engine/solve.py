@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
-from ..qp.certificate import Certificate, Status, group_multipliers, kkt_violation
+from ..qp.certificate import Certificate, Status, duality_gap, group_multipliers, kkt_violation
 from ..qp.problem import Point, Problem, Unbounded
 from ..qp.solve import Scale, Solution, is_lost_in_rounding, tolerance
 from .certificate import PrimalPoint, full_judge
@@ -30,13 +28,14 @@ def tuned_solve(
     point = planner.fresh_point(np.zeros(len(qp.p)) if x0 is None else x0)
     ending = None
     while True:
-        certificate = look_at(point, tolerance(point, options.tol, scale))
+        certificate = full_judge(point, tolerance(point, options.tol, scale))
         if certificate.converged:
             break
         watch.note(certificate.kkt_violation, certificate.duality_gap)
-        ending = ending or why_stop(certificate, reporter, watch)
-        if ending:
-            certificate = certificate._replace(status=ending)
+        is_spent = reporter.n_iter == reporter.limit
+        if ending or is_spent or watch.idle >= IDLE_ATTEMPTS or is_lost_in_rounding(certificate):
+            short = Status.MAX_ITER if is_spent else Status.STALLED
+            certificate = certificate._replace(status=ending or short)
             break
         plan = planner.plan(point, certificate, setback=watch.idle > 0)
         trial = PrimalPoint(replace(point.qp, Q=plan.Q), point.x.copy(), point.grad.copy())
@@ -50,26 +49,18 @@ def tuned_solve(
     return Solution(point, group_multipliers(point), certificate, reporter.n_iter)
 
 
-def look_at(point: Point, tol: float) -> Certificate:
-    """A start at x = 0 that plainly fails is spared the work on its rounding error and its gap."""
-    if not point.x.any() and (violation := kkt_violation(point)) > tol:
-        convexity = point.qp.convexity
-        return Certificate(Status.NOT_OPTIMAL, 0.0, violation, None, tol, convexity=convexity)
-    return full_judge(point, tol)
-
-
 def run(plan: Plan, point: Point, aim: float | None, reporter: Reporter) -> bool:
     """Let the solver work until it is done or has used up its steps. False if it stalls."""
     tol = aim or tolerance(point, None) / 2
     watch = Watch()
-    with closing(cast(Generator, plan.solver(point, tol))) as steps:
+    with closing(plan.solver(point, tol)) as steps:
         for count, current in enumerate(steps, 1):
             if not reporter.step(current, tol):
                 break
             if count % plan.period == 0:
                 if aim is None and is_exact(current):
                     break
-                watch.look_at(current)
+                watch.note(kkt_violation(current), duality_gap(current, np.zeros(1)))
                 if watch.idle > plan.patience or (watch.idle and is_only_noise(current)):
                     return False
     return True
@@ -83,19 +74,9 @@ def is_exact(point: Point) -> bool:
 
 def is_only_noise(point: Point) -> bool:
     """Whether the violation is far below the rounding error, so that more steps are wasted."""
-    if isinstance(
-        point.qp.Q, FastFactor
-    ):  # Newton's w can be more accurate than Z'x: do not give up.
+    if isinstance(point.qp.Q, FastFactor):  # Newton's w can be more accurate than Z'x.
         return False
     return bool(10 * kkt_violation(point) < point.rounding_error().min())
-
-
-def why_stop(certificate: Certificate, reporter: Reporter, watch: Watch) -> Status | None:
-    if reporter.is_spent():
-        return Status.MAX_ITER
-    if is_lost_in_rounding(certificate) or watch.idle >= IDLE_ATTEMPTS:
-        return Status.STALLED
-    return None
 
 
 def aim(certificate: Certificate, tol: float | None) -> float | None:

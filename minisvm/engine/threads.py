@@ -20,11 +20,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import cut
+from . import cut
 
 SMALL_PRODUCT = 2**20  # Multiplications. Below about this, BLAS hardly uses its threads.
 STRIP = 2**20  # The fewest numbers that pay for a strip of their own.
@@ -84,11 +85,8 @@ def libraries() -> Iterator[Any]:
 
     yield CDLL(sys.modules["numpy.linalg._umath_linalg"].__file__)
     package = Path(np.__file__).parent
-    for folder in (
-        package.with_name("numpy.libs"),
-        package / ".libs",
-        Path(sys.prefix, "Library/bin"),
-    ):
+    folders = package.with_name("numpy.libs"), package / ".libs", Path(sys.prefix, "Library/bin")
+    for folder in folders:
         for path in (*folder.glob("*openblas*.dll"), *folder.glob("mkl_rt*.dll")):
             yield CDLL(str(path))
 
@@ -154,11 +152,15 @@ def share(work: Callable[[Any], Any], tasks: Iterable[Any]) -> list[Any]:
         return [work(task) for _, task in queue]
     results = [None] * len(queue)
 
+    def next_task() -> Any:
+        with suppress(IndexError):
+            return queue.popleft()
+
     def take_tasks() -> None:
         try:
             with own_threads(1):  # The cores are all in use, so a task shares no further.
-                while task := next_or_none(queue):
-                    results[task[0]] = work(task[1])
+                for k, task in iter(next_task, None):
+                    results[k] = work(task)
         finally:
             queue.clear()
 
@@ -173,7 +175,9 @@ def share(work: Callable[[Any], Any], tasks: Iterable[Any]) -> list[Any]:
         try:
             with suppress(ImportError, RuntimeError):  # No thread can start.
                 for _ in range(min(job.cores, job.most, len(queue)) - 1):
-                    helpers.append(pool(job).submit(help_out))
+                    pools = import_module("concurrent.futures")
+                    job.pool = job.pool or pools.ThreadPoolExecutor(job.cores - 1)
+                    helpers.append(job.pool.submit(help_out))
             take_tasks()
         finally:
             queue.clear()
@@ -183,13 +187,6 @@ def share(work: Callable[[Any], Any], tasks: Iterable[Any]) -> list[Any]:
     return results
 
 
-def pool(job: Job) -> Any:
-    from concurrent.futures import ThreadPoolExecutor
-
-    job.pool = job.pool or ThreadPoolExecutor(job.cores - 1)
-    return job.pool
-
-
 def by_strips(work: Callable[[slice], Any], join: Callable[[list], Any], n: int, cost: int) -> Any:
     """`work` on n rows of `cost` numbers each; if they are millions, on several strips, joined.
 
@@ -197,10 +194,3 @@ def by_strips(work: Callable[[slice], Any], join: Callable[[list], Any], n: int,
     """
     count = min(n * cost // STRIP, MOST_STRIPS) // 2 * 2  # Cores come in even numbers.
     return join(share(work, cut(n, -(-n // count)))) if count else work(slice(0, n))
-
-
-def next_or_none(queue: deque[Any]) -> Any:
-    try:
-        return queue.popleft()
-    except IndexError:
-        return None

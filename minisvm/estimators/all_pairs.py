@@ -12,18 +12,18 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ..engine.arrays import cut
-from ..engine.batch import Batch, Stack
+from ..engine import cut
+from ..engine.batch import Batch
 from ..engine.batch.duals import BatchSolve, Machines, PaddedPairs
 from ..engine.batch.solve import BatchScale, Solutions, solve_batch
-from ..engine.batch.stacks import as_stack
+from ..engine.batch.stacks import Stack, as_stack
 from ..engine.plans import Options
 from ..engine.progress import Progress, Reporter
 from ..formulations.machine import Machine
 from ..qp.certificate import Certificate
-from .pair_table import NONE, ClassPairs, PairTable
+from .pair_table import NONE, ClassPairs
 from .probability import FOLDS, deal, fit_sigmoid
-from .solving import FitSolver, WarmStart
+from .solving import FitSolver, WarmStart, warm_point
 
 FEWEST = 6  # Pairs that are worth a batch.
 # The fewer the pairs, the smaller they must be for a batch to gain: so many rows for each pair.
@@ -36,37 +36,31 @@ WORTH_A_BATCH = 64  # and starts another if this many came before it.
 Formulation = Callable[[PaddedPairs, BatchSolve], Machines]
 
 
-def suit_batches(class_pairs: ClassPairs, solve: FitSolver) -> bool:
-    options = solve.options
-    by_default = options.solver == "auto" and options.max_iter is None and options.second_order
-    return by_default and class_pairs.k > 2 and len(small_pairs(class_pairs)) >= FEWEST
-
-
-def small_pairs(class_pairs: ClassPairs) -> np.ndarray:
-    """The numbers of those that gain from a batch, the largest first."""
-    sizes = class_pairs.sizes
-    rows_each = ROWS_EACH if class_pairs.data.Z is None else ROWS_EACH_WITH_W
-    numbers = np.argsort(-sizes, kind="stable")
-    return numbers[sizes[numbers] <= min(rows_each * len(sizes), LARGEST)]
-
-
 class Batches(NamedTuple):
     pairs: ClassPairs
+    small: np.ndarray  # The numbers of the pairs that gain from a batch, the largest first.
     formulation: Formulation
     Q: Stack
     options: Options
 
     @staticmethod
     def of(pairs: ClassPairs, formulation: Formulation | None, options: Options) -> Batches | None:
-        """None if the model or its kernel has no form for a batch."""
-        if formulation is None or pairs.data.gram().convexity == "indefinite":
+        """None if that would not pay, or the model or its kernel has no form for a batch."""
+        data, sizes = pairs.data, pairs.sizes
+        by_default = options.solver == "auto" and options.max_iter is None and options.second_order
+        if len(sizes) < FEWEST or not by_default or formulation is None:
             return None
-        Q = as_stack(pairs.data.gram(), pairs.data.fits_in(options.cache_size))
-        return None if Q is None else Batches(pairs, formulation, Q, options)
+        rows_each = ROWS_EACH if data.Z is None else ROWS_EACH_WITH_W
+        small = np.argsort(-sizes, kind="stable")
+        small = small[sizes[small] <= min(rows_each * len(sizes), LARGEST)]
+        if len(small) < FEWEST or data.gram().convexity == "indefinite":
+            return None
+        Q = as_stack(data.gram(), data.fits_in(options.cache_size))
+        return Batches(pairs, small, formulation, Q, options) if Q else None
 
     def numbers(self, copies: int = 1) -> Iterator[np.ndarray]:
         """The small pairs, in sets of about one size. Each will be in its batch `copies` times."""
-        sizes, left = self.pairs.sizes, small_pairs(self.pairs)
+        sizes, left = self.pairs.sizes, self.small
         while left.size:
             size = sizes[left[0]]
             alike = np.count_nonzero(sizes[left] > ALIKE * size)
@@ -78,41 +72,33 @@ class Batches(NamedTuple):
         with np.errstate(all="ignore"):  # A pair whose numbers overflow gets no certificate.
             return solve_batch(dual, self.Q, cast(float, self.options.tol), scale)
 
-    def train(self, table: PairTable, solve: FitSolver, keeps_starts: bool) -> None:
-        table.each = 1
-        for numbers in self.numbers():
-            self.train_together(numbers, table, solve, keeps_starts)
-            proofs = (table.machines[k][0].certificate for k in numbers if k in table.machines)
-            report(proofs, self.options)
-
-    def train_together(
-        self, numbers: np.ndarray, table: PairTable, solve: FitSolver, keeps_starts: bool
-    ) -> None:
-        data, listed, sizes = self.pairs.data, numbers.tolist(), self.pairs.sizes[numbers].tolist()
+    def train(self, numbers: np.ndarray, solve: FitSolver, keeps_start: bool) -> None:
+        """Give `pairs` the machines of those that are certified."""
+        pairs, data, listed = self.pairs, self.pairs.data, numbers.tolist()
+        key = ~listed[0]  # Of the batch's warm start. It is the number of no single problem.
 
         def solve_warm(dual: Batch, scale: BatchScale) -> Solutions:
-            if solve.earlier:
-                start_warm(dual, [solve.earlier.get(number) for number in listed], sizes)
+            dual.x = warm_point(dual, solve.earlier.get(key))
             solutions = self.solve(dual, scale)
             solve.n_iter.update(zip(listed, solutions.n_iter.tolist()))
-            if keeps_starts:
-                room = dual.upper - dual.lower
-                for k, (number, size) in enumerate(zip(listed, sizes)):
-                    solve.warm_starts[number] = WarmStart(dual.x[k, :size], room[k, :size])
+            if keeps_start:
+                solve.warm_starts[key] = WarmStart(dual.x, dual.upper - dual.lower)
             return solutions
 
-        rows, y, weight = padded = self.pairs.padded(numbers)
+        rows, y, weight = padded = pairs.padded(numbers)
         alpha, b, proofs, C, w, width, _ = self.formulation(padded, solve_warm)
+        real = weight > 0
         planes = [None] * len(listed) if w is None else w
         fields: Any = zip(b.tolist(), proofs, C.tolist(), planes, width.tolist())
         for k, (number, its) in enumerate(zip(listed, fields)):
             if proofs[k] is not None:
-                table.machines[number] = [machine := Machine(NONE, *its)]
+                pairs.machines[number] = [machine := Machine(NONE, *its)]
                 if data.features.centre is not None:
-                    data.polish(machine._replace(alpha=alpha[k, : sizes[k]]), rows[k, : sizes[k]])
-        real = weight > 0
-        numbers, C = numbers.repeat(sizes), C.repeat(sizes)
-        table.write(numbers, rows[real], y[real] > 0, 0, alpha=alpha[real], C=C)
+                    size = pairs.sizes[number]
+                    data.polish(machine._replace(alpha=alpha[k, :size]), rows[k, :size])
+        numbers, C = (each.repeat(pairs.sizes[numbers]) for each in (numbers, C))
+        pairs.write(numbers, rows[real], y[real] > 0, 0, alpha=alpha[real], C=C)
+        report(filter(None, proofs), self.options)
 
     def platt_curves(self, random_state: Any) -> np.ndarray:
         """A and B for each pair, as `calibrate` finds them. Where A is not below 0, ask that.
@@ -154,12 +140,3 @@ def report(proofs: Iterator[Certificate], options: Options) -> None:
         reporter.write(proof)
         if options.callback is not None:
             options.callback(Progress(1, proof.objective, proof.kkt_violation, proof.tol))
-
-
-def start_warm(dual: Batch, earlier: list[WarmStart | None], sizes: list[int]) -> None:
-    """As `warm_point`."""
-    room = np.ones(dual.x.shape)
-    for k, (start, size) in enumerate(zip(earlier, sizes)):
-        if start and len(start.x) == size:
-            dual.x[k, :size], room[k, :size] = start
-    np.copyto(dual.x, np.where(dual.x > 0, dual.upper, dual.lower), where=np.abs(dual.x) == room)

@@ -10,8 +10,7 @@ import numpy as np
 
 from ..engine.rows import as_rows
 from .checks import RULES, Rule, check_columns, check_params, column_names, in_time_unit, time_unit
-from .decision import Finish, decision
-from .fitted import Fitted
+from .fitted import Finish, Fitted
 from .pairs import planes_of
 from .sklearn_hooks import Hooks, NotFittedError, bridged
 
@@ -56,14 +55,6 @@ class Estimator(Hooks, ABC):
         values = {name: getattr(self, name) for name in self.rules if hasattr(self, name)}
         check_params(values, self.rules)
 
-    def keep_layout(self: Self, X: Any) -> Self:
-        """After a fit: keep how X was encoded from a table, or counted time, for new rows."""
-        if unit := time_unit(X):
-            self.fitted_ = replace(self.fitted_, time_unit=unit)
-        if isinstance(layout := getattr(X, "table_layout", None), dict):
-            self.layout_ = layout
-        return self
-
     def evaluate(self, X: Any, finish: Finish) -> np.ndarray:
         """`finish` applied to the outputs f(x), which have one column a machine."""
         fitted = self.fitted_
@@ -72,7 +63,7 @@ class Estimator(Hooks, ABC):
             X = in_time_unit(np.asarray(X), fitted.time_unit)
         X = as_rows(X, keep_sparse=callable(fitted.kernel.kind))
         check_columns(type(self).__name__, fitted, names, X.shape[1])
-        return decision(fitted)(X, finish)
+        return fitted.decision(X, finish)
 
     fitted_: Fitted = NotFitted()  # type: ignore[assignment]
     support_ = shown("support")

@@ -18,7 +18,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..engine.arrays import cut
+from ..engine import cut
 from ..engine.kernels import Kernel
 from ..engine.kernels.features import Features
 from ..engine.kernels.gram import Gram, gram
@@ -30,10 +30,11 @@ from ..engine.rows.sparse import take_rows
 from ..engine.solvers.streamed import most_held, systematic_sample
 from ..engine.threads import by_strips
 from ..formulations.machine import Machine, NoMargin
+from ..qp.arrays import require
 from .base import Estimator
 from .classifier import votes_of
 from .pairs import pairs
-from .training import Coefficients, Parameters, Support, TrainingSet
+from .training import Parameters, Support, TrainingSet
 
 PILOT = 3000  # Rows. An exact fit on so many takes a small part of the whole time.
 PILOT_TOL = 0.1  # Only the rough place of its margin matters.
@@ -64,11 +65,14 @@ class ReducedSet(TrainingSet):
         width = len(self.span.rows)
         many = data.classes is not None and len(data.classes) > 2
         needs_all = model.solver not in ("auto", "newton")
-        if needs_all:
-            check_held_size(model, n * width)
+        megabytes = 8 * n * width / 2**20
+        if needs_all and megabytes > model.cache_size:
+            raise ValueError(
+                f"with max_basis, solver={model.solver!r} holds {megabytes:.0f} MB of features "
+                f"here, more than cache_size={model.cache_size}; use solver='auto', which holds few"
+            )
         # Keep features that are no larger than the rows, or fit the cache and serve many pairs.
-        fits_cache = 8 * n * width <= model.cache_size * 2**20
-        if needs_all or width <= K.lifted.rows.shape[1] or (many and fits_cache):
+        if needs_all or width <= K.lifted.rows.shape[1] or (many and megabytes <= model.cache_size):
             self.factor = self.factor.held(np.arange(n))
 
     def gram(self, rows: np.ndarray | None = None) -> FastMatrix:
@@ -94,10 +98,10 @@ class ReducedSet(TrainingSet):
     def outputs(self, machine: Machine, trained: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return self.factor.take(rows).times(cast(np.ndarray, machine.w)) + machine.b
 
-    def keep(self, machines: list[Machine], coefficients: Coefficients) -> Support:
+    def keep(self, machines: list[Machine], *_: Any, **tables: Any) -> Support:
         """Every machine has a coefficient for every row of the basis."""
         rows = self.span.rows
-        dual_coef = self.span.coefficients(np.array([machine.w for machine in machines]))
+        dual_coef = np.array([machine.w for machine in machines]) @ self.span.R
         return self.by_class(self.user_rows[rows], rows, dual_coef)
 
 
@@ -116,24 +120,17 @@ def check_request(model: Parameters, kernel: Kernel, size: int) -> None:
         )
     if np.isinf(getattr(model, "C", 1)):
         raise ValueError("max_basis needs a finite C, as a few rows seldom give a hard margin")
-    if size > MOST_BASIS:
-        raise ValueError(f"max_basis must be at most {MOST_BASIS}, got {model.max_basis}")
-
-
-def check_held_size(model: Parameters, numbers: int) -> None:
-    megabytes = 8 * numbers / 2**20
-    if megabytes > model.cache_size:
-        raise ValueError(
-            f"with max_basis, solver={model.solver!r} holds {megabytes:.0f} MB of features here, "
-            f"more than cache_size={model.cache_size}; use solver='auto', which holds few"
-        )
+    require(size <= MOST_BASIS, "max_basis", f"at most {MOST_BASIS}", model.max_basis)
 
 
 def choose_rows(model: Parameters, data: TrainingSet, K: Gram, size: int) -> np.ndarray:
     """At most `size` of the training set's rows."""
     n = len(data.y)
     rows, weight = stratified_sample(data, max(PILOT, size))
-    softening = 1.0 if len(rows) == n else max(stiffness(model, data, K) / STIFFEST, 1)
+    # How far one row can move its own f, beside the spread of the targets; 0 without a C.
+    spread = (float(data.y.std()) or 1.0) if model.task == "regressor" else 1.0
+    stiffness = getattr(model, "C", 0) * np.mean(data.weight * K.diagonal) / spread
+    softening = 1.0 if len(rows) == n else max(stiffness / STIFFEST, 1)
     pilot = fit_pilot(model, data, rows, weight / softening)
     if len(rows) == n and 0 < len(pilot.support_) <= size:  # They span the exact optimum.
         return pilot.support_
@@ -145,7 +142,9 @@ def choose_rows(model: Parameters, data: TrainingSet, K: Gram, size: int) -> np.
         targets, unit = numeric_targets(pilot, data, hard)
     else:
         hard = random.permutation(hard_rows(pilot, data, pool, wanted, least=size + SPARE))
-        targets, unit = class_targets(data.y[hard], random), 1.0
+        k = int(data.y[hard].max()) + 1  # A column for each class, which is 1 on its rows.
+        codes = np.eye(k) if k <= MOST_TARGETS else random.standard_normal((k, MOST_TARGETS))
+        targets, unit = codes[data.y[hard]], 1.0
     candidates = hard[: size + SPARE]
 
     A = Basis(K.lifted[candidates]).matrix(K.lifted[hard])
@@ -176,35 +175,17 @@ def stratified_sample(data: TrainingSet, size: int) -> tuple[np.ndarray, np.ndar
     return np.concatenate(rows), np.concatenate(weights)
 
 
-def stiffness(model: Parameters, data: TrainingSet, K: Gram) -> float:
-    """How far one row can move its own f, beside the spread of the targets; 0 without a C."""
-    spread = (float(data.y.std()) or 1.0) if model.task == "regressor" else 1.0
-    return float(getattr(model, "C", 0) * np.mean(data.weight * K.diagonal)) / spread
-
-
-def fit_pilot(
-    model: Parameters, data: TrainingSet, rows: np.ndarray, weight: np.ndarray
-) -> Estimator:
-    whole = len(rows) == len(data.y)
-    changes = {
-        "max_basis": None,
-        "gamma": data.kernel.gamma,
-        "tol": model.tol if whole else max(model.tol, PILOT_TOL),
-        "solver": "auto",
-        "max_iter": -1,
-        "scale": False,
-        "verbose": False,
-    }
+def fit_pilot(model: Parameters, data: TrainingSet, rows: np.ndarray, weight: Any) -> Estimator:
+    tol = model.tol if len(rows) == len(data.y) else max(model.tol, PILOT_TOL)
+    pilot = model.clone(max_basis=None, gamma=data.kernel.gamma, scale=False)
+    pilot.set_params(tol=tol, solver="auto", max_iter=-1, verbose=False)
     if data.classes is not None:
-        changes.update(class_weight=None, probability=False)
-    pilot = model.clone(**changes)
+        pilot.set_params(class_weight=None, probability=False)
     y = data.y[rows] if data.classes is None else data.classes[data.y[rows]]
     return pilot.fit_prepared(pilot.prepare(take_rows(data.X, rows), y, weight), quiet=True)
 
 
-def hard_rows(
-    pilot: Estimator, data: TrainingSet, pool: np.ndarray, most: int, least: int
-) -> np.ndarray:
+def hard_rows(pilot: Estimator, data: TrainingSet, pool: Any, most: int, least: int) -> np.ndarray:
     """Hard rows of the pool, and some others: a small basis could get even easy rows wrong."""
     most_hard = int(most / (1 + OTHERS))
     is_hard = np.zeros(len(pool), bool)
@@ -233,16 +214,7 @@ def least_margins(pilot: Estimator, data: TrainingSet, rows: np.ndarray) -> np.n
     return least
 
 
-def class_targets(y: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A column for each class, which is 1 on its rows."""
-    k = int(y.max()) + 1
-    codes = np.eye(k) if k <= MOST_TARGETS else random.standard_normal((k, MOST_TARGETS))
-    return codes[y]
-
-
-def numeric_targets(
-    pilot: Estimator, data: TrainingSet, rows: np.ndarray
-) -> tuple[np.ndarray, float]:
+def numeric_targets(pilot: Estimator, data: TrainingSet, rows: Any) -> tuple[np.ndarray, float]:
     """What f - b should be on these rows, as one column, and a typical error in it."""
     f = pilot.evaluate(take_rows(data.X, rows), np.ravel) - pilot.intercept_[0]
     if pilot.task != "regressor":

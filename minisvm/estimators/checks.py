@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.arrays import RowError, are_missing, as_numbers
 from ..engine.kernels import NAMES
 from ..engine.plans import SOLVER_NAMES
+from ..engine.rows import RowError, are_missing, as_numbers
+from ..qp.arrays import require
 from .fitted import Fitted
 from .sklearn_hooks import DataConversionWarning, warn
 
 MOST_CLASSES = 2000  # One against one trains a model for each pair: two million of them.
-NO_MISSING_LABEL = "y must have no missing label"
 Rule = tuple[str, Callable[[Any], bool]]
 
 
@@ -32,6 +32,10 @@ def whole(value: Any, least: int) -> bool:
 
 def among(value: Any, *names: str) -> bool:
     return isinstance(value, str) and value in names
+
+
+def one_of(*names: str) -> Callable[[Any], bool]:
+    return lambda value: among(value, *names)
 
 
 def is_class_weight(value: Any) -> bool:
@@ -61,25 +65,19 @@ RULES: dict[str, Rule] = {
     "cache_size": ("positive", lambda v: number(v) and v > 0),
     "max_iter": ("a whole number, or -1 for no limit", lambda v: v is None or whole(v, -1)),
     "solver": (f"one of {SOLVER_NAMES}", lambda v: callable(v) or among(v, *SOLVER_NAMES)),
-    "selection": (
-        "'second-order' or 'first-order'",
-        lambda v: among(v, "second-order", "first-order"),
-    ),
-    "verbose": (
-        "True, False or a whole number",
-        lambda v: isinstance(v, (int, Integral, np.bool_)),
-    ),
+    "selection": ("'second-order' or 'first-order'", one_of("second-order", "first-order")),
+    "verbose": ("True, False or a whole number", lambda v: isinstance(v, (Integral, np.bool_))),
     "class_weight": ("None, 'balanced' or a dict of finite weights of at least 0", is_class_weight),
-    "decision_function_shape": ("'ovr' or 'ovo'", lambda v: among(v, "ovr", "ovo")),
+    "decision_function_shape": ("'ovr' or 'ovo'", one_of("ovr", "ovo")),
     "random_state": (
         "None, a whole number of at least 0, or a NumPy generator",
         lambda v: v is None or whole(v, 0) or hasattr(v, "permutation"),
     ),
     "ridge": ("None, or finite and at least 0, or two such numbers", is_ridge),
-    "rule": ("'value' or 'distance'", lambda v: among(v, "value", "distance")),
+    "rule": ("'value' or 'distance'", one_of("value", "distance")),
     # scikit-learn's own default is the text.
     "probability": (FLAG[0], lambda v: FLAG[1](v) or among(v, "deprecated")),
-    "loss": ("'hinge' or 'squared'", lambda v: among(v, "hinge", "squared")),
+    "loss": ("'hinge' or 'squared'", one_of("hinge", "squared")),
     "max_basis": ("None or a whole number of at least 2", lambda v: v is None or whole(v, 2)),
     **dict.fromkeys(("tol", "c1", "c2"), POSITIVE),
     **dict.fromkeys(("shrinking", "break_ties", "warm_start"), FLAG),
@@ -89,8 +87,8 @@ RULES: dict[str, Rule] = {
 
 def check_params(params: dict[str, Any], rules: dict[str, Rule] = RULES) -> None:
     for name, value in params.items():
-        if name in rules and not rules[name][1](value):
-            raise ValueError(f"{name} must be {rules[name][0]}, got {value!r}")
+        if name in rules:
+            require(rules[name][1](value), name, rules[name][0], value)
     if params.get("scale") and params.get("kernel") == "precomputed":
         raise ValueError(f"scale must be False with a precomputed kernel, got {params['scale']!r}")
 
@@ -110,9 +108,8 @@ def one_per_row(y: Any, n: int) -> np.ndarray:
         warn("A column-vector y was passed when a 1d array was expected", DataConversionWarning)
         y = y[:, 0]
     if y.shape != (n,):
-        raise ValueError(
-            f"y should be a 1d array with one value for each of {n} rows, got shape {y.shape}"
-        )
+        need = f"a 1d array with one value for each of {n} rows"
+        raise ValueError(f"y should be {need}, got shape {y.shape}")
     return y
 
 
@@ -127,27 +124,21 @@ def check_labels(y: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's place among them."""
     given, y = y, one_per_row(y, n)
     numbers = y
-    if y.dtype.kind in "US" and not isinstance(given, np.ndarray):  # NumPy made text of any NaN.
-        refuse(are_missing(np.asarray(given, object).ravel()), y, NO_MISSING_LABEL)
-    elif y.dtype.kind in "mM":
-        refuse(np.isnat(y), y, NO_MISSING_LABEL)
-    elif y.dtype.kind == "T":
-        refuse(are_missing(y.astype(object)), y, NO_MISSING_LABEL)
-    elif y.dtype == object:
-        refuse(are_missing(y), y, NO_MISSING_LABEL)
+    is_new_text = y.dtype.kind in "US" and not isinstance(given, np.ndarray)  # A NaN became "nan".
+    if is_new_text or y.dtype.kind in "mMTO":
+        labels = np.asarray(given, object).ravel() if is_new_text else y
+        refuse(are_missing(labels), y, "y must have no missing label")
+    if y.dtype == object:
         numbers = np.array([v if isinstance(v, (float, np.floating)) else 0.0 for v in y])
     if numbers.dtype.kind in "fc":
         numbers = check_targets(numbers, n)
-        need = (
-            "y is continuous, so use a regression model (SVR); class labels must be whole numbers"
-        )
-        refuse(numbers != np.floor(numbers), y, need)
+        cause = "y is continuous, so use a regression model (SVR)"
+        refuse(numbers != np.floor(numbers), y, f"{cause}; class labels must be whole numbers")
     try:
         classes, codes = np.unique(y, return_inverse=True)
     except TypeError as error:
-        raise ValueError(
-            f"Unknown label type: the labels in y must be sortable ({error})"
-        ) from None
+        cause = f"the labels in y must be sortable ({error})"
+        raise ValueError(f"Unknown label type: {cause}") from None
     if len(classes) > MOST_CLASSES:
         raise ValueError(
             f"y must have at most {MOST_CLASSES} classes, got {len(classes)}; "
@@ -189,9 +180,8 @@ def check_columns(model_name: str, fitted: Fitted, names: tuple[str, ...], width
     # In LIBSVM's files an absent feature is 0, so rows have no width; kernel values are all needed.
     any_will_do = fitted.any_width and (width > d or fitted.kernel.kind != "precomputed")
     if width != d and not any_will_do:
-        raise ValueError(
-            f"X has {width} features, but {model_name} is expecting {d} features as input"
-        )
+        expected = f"{model_name} is expecting {d} features as input"
+        raise ValueError(f"X has {width} features, but {expected}")
 
 
 def time_unit(X: Any) -> str | None:

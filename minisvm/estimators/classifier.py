@@ -23,9 +23,8 @@ class WithProbabilities:
 
     def __get__(self, model: Classifier | None, owner: type) -> Any:
         if model is not None and not model.has_probabilities():
-            raise AttributeError(
-                f"{self.method.__name__} needs a model fitted with probability=True"
-            )
+            name = self.method.__name__
+            raise AttributeError(f"{name} needs a model fitted with probability=True")
         return self.method.__get__(model, owner)
 
 
@@ -104,18 +103,14 @@ def class_probabilities(fitted: Fitted, f: np.ndarray) -> np.ndarray:
 
 def winners(fitted: Fitted, f: np.ndarray) -> np.ndarray:
     """Each row's predicted place among the classes."""
-    if fitted.prob_a is not None and fitted.prob_a.size:
-        return least_costly(fitted, class_probabilities(fitted, f))
+    if fitted.has_probabilities:  # Missing a class costs its weight.
+        costs = 1 if fitted.costs is None else fitted.costs
+        return (class_probabilities(fitted, f) * costs).argmax(axis=1)
     scores = decision_values(fitted, f)
     if scores.ndim == 2:
         return scores.argmax(axis=1)
     # On the boundary itself, LIBLINEAR and LIBSVM take different sides.
     return (scores > 0 if fitted.is_one_against_rest else scores >= 0).astype(int)
-
-
-def least_costly(fitted: Fitted, P: np.ndarray) -> np.ndarray:
-    """Missing a class costs its weight, so the best guess has the greatest weight x probability."""
-    return (P if fitted.costs is None else P * fitted.costs).argmax(axis=1)
 
 
 def class_factors(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -38,8 +38,7 @@ class SVC(Classic):
     C: float = 1.0
 
     def train_pair(self, data: TrainingSet, pair: Pair, solve: FitSolver) -> list[Machine]:
-        y, weight = pair.y, pair.weight
-        return [data.train(lambda K: train_c_svc(K, y, weight, self.C, solve), pair.rows)]
+        return [data.train(lambda K: train_c_svc(K, pair.y, pair.weight, self.C, solve), pair.rows)]
 
     def in_arrays(self, data: TrainingSet) -> Formulation | None:
         return partial(c_svcs, self.C) if np.isfinite(self.C) else None
@@ -77,8 +76,8 @@ class NuSVC(Classic):
             ) from None
 
     def remedy(self, data: TrainingSet, solve: FitSolver, most: float) -> str:
-        class_pairs = ClassPairs(data)
-        each = map(class_pairs.pair, range(len(class_pairs)))
+        pairs = ClassPairs(data)
+        each = map(pairs.pair, range(len(pairs)))
         least = max(least_nu(data.gram(pair.rows), pair.y, pair.weight, solve) for pair in each)
         if least <= self.nu:
             return "raise nu, or scale the data"

@@ -14,7 +14,7 @@ from ..engine.rows import as_rows
 from ..engine.threads import own_threads
 from ..qp.solve import ConvergenceWarning, shortfall
 from .basis import ReducedSet
-from .checks import check_square, check_weights, column_names
+from .checks import check_square, check_weights, column_names, time_unit
 from .fitted import Fitted
 from .sklearn_hooks import warn
 from .solving import FitSolver, with_notice
@@ -41,7 +41,12 @@ class KernelModel(Parameters):
         callback: Callback | None = None,
     ) -> Self:
         """Train on X of shape (n, d). `callback` gets a `Progress` after each step of a solver."""
-        return self.fit_prepared(self.prepare(X, y, sample_weight), callback).keep_layout(X)
+        self.fit_prepared(self.prepare(X, y, sample_weight), callback)
+        # New rows must be encoded from their table, or count time, as these did.
+        layout, unit = getattr(X, "table_layout", None), time_unit(X)
+        if isinstance(layout, dict) or unit:
+            self.fitted_ = replace(self.fitted_, layout=None if unit else layout, time_unit=unit)
+        return self
 
     def prepare(self, X: Any, y: Any = None, sample_weight: Any = None) -> TrainingSet:
         """The first half of `fit`: check the input. It does not depend on the penalties."""
@@ -69,12 +74,10 @@ class KernelModel(Parameters):
         if short and not quiet:
             warn(shortfall(short[0]), ConvergenceWarning)
         # scikit-learn's checks take the look that finds a start optimal for an iteration.
-        n_iter = np.maximum([steps for _, steps in sorted(solve.n_iter.items())] or [0], 1).astype(
-            np.int32
-        )
+        n_iter = np.array([max(solve.n_iter[k], 1) for k in sorted(solve.n_iter)] or [1], np.int32)
         n_iter = n_iter if self.task == "classifier" else np.array(n_iter.max())
         # `warm_start` may be set later, so keep the solutions unless they would dwarf the model.
-        size = sum(len(each.x) for each in solve.warm_starts.values())
+        size = sum(each.x.size for each in solve.warm_starts.values())
         small = len(fitted.support) and size < 2**18
         self._warm_starts = solve.warm_starts if self.warm_start or small else {}
         self.fitted_ = replace(fitted, certificates=certificates, n_iter=n_iter)

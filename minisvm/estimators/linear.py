@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from ..engine.kernels.gram import gram
 from ..engine.matrices import FastFactor
-from ..engine.models.linear import Objective, classifier_dual, regression_plane, separating_plane
+from ..engine.models.linear import LinearProblem, separating_plane
 from ..engine.plans import Options
 from ..engine.progress import Callback
 from ..engine.rows.sparse import Rows, SparseRows
 from ..engine.solvers.gradient import rest_starts
 from ..qp.problem import Problem, Solver
-from .checks import FLAG, POSITIVE, RULES, Rule, among
+from .checks import FLAG, POSITIVE, RULES, among, one_of
 from .classifier import Classifier
 from .fitted import Fitted
 from .kernel_model import KernelModel
 from .regressors import Regressor
-from .solving import FitSolver
+from .solving import FitSolver, WarmStart
 from .training import Support, TrainingSet
 
 LOSSES = ("epsilon_insensitive", "squared_epsilon_insensitive")
@@ -41,8 +41,7 @@ class LinearModel(KernelModel):
     fit_intercept: bool
     intercept_scaling: float
 
-    rules: ClassVar[dict[str, Rule]] = {
-        **RULES,
+    rules = RULES | {
         "C": POSITIVE,
         "intercept_scaling": POSITIVE,
         "fit_intercept": FLAG,
@@ -73,29 +72,24 @@ class LinearModel(KernelModel):
     def options(self, callback: Callback | None) -> Options:
         return super().options(callback)._replace(counts_passes=True)
 
-    def objective(self) -> Objective:
-        scaling = float(self.intercept_scaling) if self.fit_intercept else 0.0
-        return Objective(self.loss.startswith("squared"), scaling)
+    def keep_arguments(self, arguments: dict[str, Any]) -> None:
+        vars(self).update({name: value for name, value in arguments.items() if value is not self})
 
-    def matrix(self, data: TrainingSet) -> FastFactor:
-        """K of the rows, with the origin before them if there is an intercept."""
-        Z = cast(Rows, data.Z)
-        if self.fit_intercept:
-            Z = with_origin(Z, data.features.centre)
-        return cast(FastFactor, gram(data.kernel, Z))
-
-
-def with_origin(Z: Rows, centre: np.ndarray | None) -> Rows:
-    if isinstance(Z, SparseRows):
-        return SparseRows(Z.data, Z.indices, np.append(0, Z.indptr), (len(Z) + 1, Z.shape[1]))
-    return np.vstack([np.zeros(Z.shape[1]) if centre is None else -centre, Z])
+    def problem(self, data: TrainingSet) -> LinearProblem:
+        Z, centre = cast(Rows, data.Z), data.features.centre
+        if self.fit_intercept and isinstance(Z, SparseRows):  # The origin goes before the rows.
+            Z = SparseRows(Z.data, Z.indices, np.append(0, Z.indptr), (len(Z) + 1, Z.shape[1]))
+        elif self.fit_intercept:
+            Z = np.vstack([np.zeros(Z.shape[1]) if centre is None else -centre, np.asarray(Z)])
+        K, scaling = gram(data.kernel, Z), float(self.intercept_scaling) * self.fit_intercept
+        return LinearProblem(cast(FastFactor, K), self.loss.startswith("squared"), scaling)
 
 
 def no_support(data: TrainingSet, machines: int) -> Support:
     """The vectors are sparse, since on 32 bits even an empty array cannot be 2^28 columns wide."""
-    k = 1 if data.classes is None else len(data.classes)
-    rows = SparseRows(np.empty(0), np.empty(0, np.intp), np.zeros(1, np.intp), (0, data.shape[1]))
-    return Support(np.empty(0, np.int32), np.zeros(k, np.int32), rows, np.empty((machines, 0)))
+    none = np.empty(0, np.intp)
+    rows = SparseRows(np.empty(0), none, np.zeros(1, np.intp), (0, data.shape[1]))
+    return data.by_class(none, none, np.empty((machines, 0))) | {"support_vectors": rows}
 
 
 class LinearSVC(Classifier, LinearModel):
@@ -104,14 +98,10 @@ class LinearSVC(Classifier, LinearModel):
     `dual` and `random_state` are accepted for scikit-learn's sake: the optimum depends on neither.
     """
 
-    rules: ClassVar[dict[str, Rule]] = {
-        **LinearModel.rules,
-        "loss": ("'hinge' or 'squared_hinge'", lambda v: among(v, "hinge", "squared_hinge")),
-        "penalty": ("'l2', since minisvm does not support 'l1'", lambda v: among(v, "l2")),
-        "multi_class": (
-            "'ovr', since minisvm does not support 'crammer_singer'",
-            lambda v: among(v, "ovr"),
-        ),
+    rules = LinearModel.rules | {
+        "loss": ("'hinge' or 'squared_hinge'", one_of("hinge", "squared_hinge")),
+        "penalty": ("'l2', since minisvm does not support 'l1'", one_of("l2")),
+        "multi_class": ("'ovr', since minisvm does not support 'crammer_singer'", one_of("ovr")),
     }
 
     def __init__(
@@ -133,45 +123,25 @@ class LinearSVC(Classifier, LinearModel):
         solver: str | Solver = "auto",
         warm_start: bool = False,
     ) -> None:
-        self.penalty = penalty
-        self.loss = loss
-        self.dual = dual
-        self.tol = tol
-        self.C = C
-        self.multi_class = multi_class
-        self.fit_intercept = fit_intercept
-        self.intercept_scaling = intercept_scaling
-        self.class_weight = class_weight
-        self.verbose = verbose
-        self.random_state = random_state
-        self.max_iter = max_iter
-        self.scale = scale
-        self.solver = solver
-        self.warm_start = warm_start
+        self.keep_arguments(locals())
 
     def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
-        K = self.matrix(data)
+        problem = self.problem(data)
         k = len(cast(np.ndarray, data.classes))
 
-        def problem(code: int) -> Problem:
-            own = data.y == code
+        def dual(code: int) -> Problem:
+            y = np.where(data.y == code, 1.0, -1.0)
             # As in LIBLINEAR, "the rest" has no class weight, unless it is a single class.
-            weight = data.weight if k == 2 else np.where(own, data.weight, data.sample_weight)
-            return classifier_dual(K, np.where(own, 1.0, -1.0), self.C * weight, self.objective())
+            weight = data.weight if k == 2 else np.where(y > 0, data.weight, data.sample_weight)
+            return problem.dual(-y, y, self.C * weight)
 
-        if self.solver == "auto":
-            solve.start_from(lambda: rest_starts(K, problem, k, self.tol))
-        codes = [1] if k == 2 else range(k)
-        machines = [separating_plane(problem(code), solve) for code in codes]
-        margins = np.array([machine.width for machine in machines])
-        return data.record(
-            machines,
-            no_support(data, len(machines)),
-            voting="rest",
-            margin=margins.squeeze(),
-            prob_a=np.empty(0),
-            prob_b=np.empty(0),
-        )
+        if self.solver == "auto" and not solve.earlier:
+            starts = rest_starts(problem.K, dual, k, self.tol)
+            solve.earlier = dict(enumerate(map(WarmStart, starts)))
+        machines = [separating_plane(dual(code), solve) for code in ([1] if k == 2 else range(k))]
+        margin = np.array([machine.width for machine in machines]).squeeze()
+        kept, none = no_support(data, len(machines)), np.empty(0)
+        return data.record(machines, kept, voting="rest", margin=margin, prob_a=none, prob_b=none)
 
 
 class LinearSVR(Regressor, LinearModel):
@@ -180,10 +150,8 @@ class LinearSVR(Regressor, LinearModel):
     `dual` and `random_state` are accepted for scikit-learn's sake: the optimum depends on neither.
     """
 
-    rules: ClassVar[dict[str, Rule]] = {
-        **LinearModel.rules,
-        "loss": (f"one of {LOSSES}", lambda v: among(v, *LOSSES)),
-    }
+    epsilon: float
+    rules = LinearModel.rules | {"loss": (f"one of {LOSSES}", one_of(*LOSSES))}
 
     def __init__(
         self,
@@ -202,23 +170,10 @@ class LinearSVR(Regressor, LinearModel):
         solver: str | Solver = "auto",
         warm_start: bool = False,
     ) -> None:
-        self.epsilon = epsilon
-        self.tol = tol
-        self.C = C
-        self.loss = loss
-        self.fit_intercept = fit_intercept
-        self.intercept_scaling = intercept_scaling
-        self.dual = dual
-        self.verbose = verbose
-        self.random_state = random_state
-        self.max_iter = max_iter
-        self.scale = scale
-        self.solver = solver
-        self.warm_start = warm_start
+        self.keep_arguments(locals())
 
     def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
-        K, cost = self.matrix(data), self.C * data.weight
-        machine = regression_plane(K, data.y, cost, self.epsilon, self.objective(), solve)
+        machine = self.problem(data).regression(data.y, self.C * data.weight, self.epsilon, solve)
         return data.record([machine], no_support(data, 1))
 
     @property

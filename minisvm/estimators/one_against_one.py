@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..formulations.machine import Machine
-from .all_pairs import Batches, Formulation, suit_batches
+from .all_pairs import Batches, Formulation
 from .classifier import Classifier
 from .fitted import Fitted
 from .kernel_model import KernelModel
-from .pair_table import ClassPairs, Pair, PairTable
+from .pair_table import ClassPairs, Pair
 from .pairs import pair_values
 from .probability import calibrate
 from .solving import FitSolver
@@ -42,30 +42,27 @@ class OneAgainstOne(Classifier, KernelModel):
         return "sign" if machines_a_pair == 1 else self.rule
 
     def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
-        class_pairs = ClassPairs(data)
-        table = PairTable(class_pairs)
+        pairs = ClassPairs(data)
         batches = None
-        if self.is_built_in() and self.max_basis is None and suit_batches(class_pairs, solve):
-            batches = Batches.of(class_pairs, self.in_arrays(data), solve.options)
+        if self.is_built_in() and self.max_basis is None:
+            batches = Batches.of(pairs, self.in_arrays(data), solve.options)
         if batches:
-            batches.train(table, solve, self.warm_start)
-        for number in range(len(class_pairs)):
-            if number not in table.machines:
+            for numbers in batches.numbers():
+                batches.train(numbers, solve, self.warm_start)
+        for number in range(len(pairs)):
+            if number not in pairs.machines:
                 solve.number = number if batches else solve.number
-                pair = class_pairs.pair(number)
-                table.add(number, pair, self.train_pair(data, pair, solve))
+                pair = pairs.pair(number)
+                pairs.add(number, pair, self.train_pair(data, pair, solve))
 
-        curves = np.zeros((len(class_pairs) if self.wants_probabilities() else 0, 2))
+        curves = np.zeros((len(pairs) if self.wants_probabilities() else 0, 2))
         if batches and len(curves):
             curves = batches.platt_curves(self.random_state)
         for number in np.flatnonzero(curves[:, 0] >= 0).tolist():
-            curves[number] = self.platt_curve(data, class_pairs.pair(number), solve.aside())
-        return table.record(
-            voting=self.voting(table.each),
-            prob_a=curves[:, 0],
-            prob_b=curves[:, 1],
-            costs=data.class_weight if len(curves) else None,
-        )
+            curves[number] = self.platt_curve(data, pairs.pair(number), solve.aside())
+        costs = data.class_weight if len(curves) else None
+        A, B = curves.T
+        return pairs.record(voting=self.voting(pairs.each), prob_a=A, prob_b=B, costs=costs)
 
     def platt_curve(self, data: TrainingSet, pair: Pair, solve: FitSolver) -> tuple[float, float]:
         def values(share: np.ndarray) -> np.ndarray:

@@ -30,12 +30,8 @@ class OneClassSVM(KernelModel):
 
     def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
         machine = data.train(lambda K: train_one_class(K, data.weight, self.nu, solve))
-        K = data.gram()
-        if (
-            isinstance(K, FastFactor)
-            and data.Z is not None
-            and machine.certificate.rounding_error > self.tol / 10
-        ):
+        is_noisy = machine.certificate.rounding_error > self.tol / 10
+        if is_noisy and isinstance(K := data.gram(), FastFactor) and data.Z is not None:
             machine, centre = measured_from_boundary(machine, K, data.weight, self.tol)
             return replace(data.record([machine]), features=data.features._replace(centre=centre))
         return data.record([machine])

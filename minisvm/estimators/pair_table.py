@@ -11,7 +11,7 @@ from ..formulations.machine import Machine
 from .checks import check_memory
 from .fitted import Fitted
 from .pairs import pairs
-from .training import Coefficients, TrainingSet
+from .training import TrainingSet
 
 NONE = np.empty(0)  # In place of an alpha that the table holds.
 
@@ -30,7 +30,7 @@ class Pair(NamedTuple):
 
 
 class ClassPairs:
-    """Numbered in the order of `pairs`."""
+    """Numbered in the order of `pairs`. Their machines may come in any order."""
 
     def __init__(self, data: TrainingSet) -> None:
         self.data = data
@@ -40,6 +40,10 @@ class ClassPairs:
         self.by_class = np.argsort(data.y, kind="stable")
         self.earlier, self.later = pairs(self.k)
         self.sizes = self.class_sizes[self.earlier] + self.class_sizes[self.later]
+        check_memory(4 * (self.k - 1) * data.shape[0], f"dual_coef_ for {self.k} classes")
+        self.machines: dict[int, list[Machine]] = {}
+        self.each = 1  # Machines for a pair.
+        self.tables: dict[str, np.ndarray] = {}  # alpha, C and multipliers, laid out by `places`.
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -65,36 +69,20 @@ class ClassPairs:
         weight = self.data.weight[rows] * (column < sizes)
         return PaddedPairs(rows, np.where(earlier, 1.0, -1.0), weight)
 
-
-class PairTable:
-    """Gathers the pairs' machines in any order, with alpha where `pairs.places` looks for it."""
-
-    def __init__(self, class_pairs: ClassPairs) -> None:
-        self.pairs = class_pairs
-        k, n = class_pairs.k, class_pairs.data.shape[0]
-        check_memory(4 * (k - 1) * n, f"dual_coef_ for {k} classes")
-        self.machines: dict[int, list[Machine]] = {}
-        self.each = 0  # Machines for a pair.
-        self.tables: dict[str, np.ndarray] = {}  # For the fields of `Coefficients`.
-
     def add(self, number: int, pair: Pair, machines: list[Machine]) -> None:
-        self.each = self.each or len(machines)
+        self.each = self.each if self.machines else len(machines)
         if len(machines) != self.each or self.each not in (1, 2):
-            raise ValueError(
-                "train_pair must give every pair of classes one machine, or every pair two, "
-                f"got {len(machines)}"
-            )
+            need = "every pair of classes one machine, or every pair two"
+            raise ValueError(f"train_pair must give {need}, got {len(machines)}")
         for slot, machine in enumerate(machines):
-            fields = {name: getattr(machine, name) for name in Coefficients._fields}
+            fields = {name: getattr(machine, name) for name in ("alpha", "C", "multipliers")}
             self.write(number, pair.rows, pair.earlier, slot, **fields)
         self.machines[number] = [each._replace(alpha=NONE, multipliers=None) for each in machines]
 
-    def write(
-        self, numbers: Any, rows: np.ndarray, earlier: np.ndarray, slot: int, **fields: Any
-    ) -> None:
+    def write(self, numbers: Any, rows: Any, earlier: np.ndarray, slot: int, **fields: Any) -> None:
         """Each row's entry of each field, for the pair of its number."""
-        place = np.where(earlier, self.pairs.later[numbers] - 1, self.pairs.earlier[numbers])
-        shape = ((self.pairs.k - 1) * self.each, len(self.pairs.data.y))
+        place = np.where(earlier, self.later[numbers] - 1, self.earlier[numbers])
+        shape = ((self.k - 1) * self.each, len(self.data.y))
         for name, values in fields.items():
             if values is not None:
                 if name not in self.tables:
@@ -102,8 +90,7 @@ class PairTable:
                 self.tables[name][place * self.each + slot, rows] = values
 
     def record(self, **more: Any) -> Fitted:
-        data = self.pairs.data
-        machines = [each for number in range(len(self.pairs)) for each in self.machines[number]]
-        coefficients = Coefficients(*map(self.tables.get, Coefficients._fields))  # type: ignore[arg-type]
+        machines = [each for number in range(len(self)) for each in self.machines[number]]
         margin = np.array([machine.width for machine in machines]).squeeze()
-        return data.record(machines, data.keep(machines, coefficients), margin=margin, **more)
+        kept = self.data.keep(machines, **self.tables)
+        return self.data.record(machines, kept, margin=margin, **more)

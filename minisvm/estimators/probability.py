@@ -16,19 +16,13 @@ import numpy as np
 from .pairs import pairs
 
 FOLDS = 5
-TINY_CLASS = (
-    10  # Rows. Platt's floor times a balanced weight is 1 / rows, so it matters below this.
-)
+TINY_CLASS = 10  # Rows. Platt's floor times a balanced weight is 1 / rows, which matters below it.
 NOISE = 1e-7  # Of f. No solver settles less, so a curve that rises within it would be chance.
 LEAST_SLOPE = -1e-6  # A flat curve would lose the ranking.
 
 
 def calibrate(
-    values: Callable[[np.ndarray], np.ndarray],
-    earlier: np.ndarray,
-    weight: np.ndarray,
-    copies: np.ndarray,
-    random_state: Any,
+    values: Callable, earlier: np.ndarray, weight: np.ndarray, copies: np.ndarray, random_state: Any
 ) -> tuple[float, float]:
     """A and B for one pair of classes. A < 0, so the probability always rises with f.
 

@@ -40,9 +40,8 @@ def warn(message: str, category: type) -> None:
 @cache
 def defaults(cls: Any) -> dict[str, Any]:
     parameters = sorted(inspect.signature(cls).parameters.items())
-    return {
-        name: p.default for name, p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-    }
+    named = (p for _, p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+    return {p.name: p.default for p in named}
 
 
 class Hooks:
@@ -66,9 +65,8 @@ class Hooks:
         for key in sorted(params, key=lambda key: "__" in key):  # A new kernel, then its own.
             name, _, inner = key.partition("__")
             if name not in known or (inner and not hasattr(getattr(self, name), "set_params")):
-                raise ValueError(
-                    f"Invalid parameter {key!r} for {type(self).__name__}: use {list(known)}"
-                )
+                model = type(self).__name__
+                raise ValueError(f"Invalid parameter {key!r} for {model}: use {list(known)}")
             value = params[key]
             if inner:  # On a copy, since a fitted model or a clone may hold the same kernel.
                 value = copy.deepcopy(getattr(self, name))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -29,7 +28,7 @@ ADVICE = (
 
 class WarmStart(NamedTuple):
     x: np.ndarray
-    room: np.ndarray  # upper - lower, in the problem that x solved.
+    room: Any = np.nan  # upper - lower, in the problem that x solved.
 
 
 class FitSolver:
@@ -54,61 +53,47 @@ class FitSolver:
         self.n_iter[number] = self.n_iter.get(number, 0) + result.n_iter
         return result
 
-    def start_from(self, find: Callable[[], Sequence[np.ndarray]]) -> None:
-        """Unless there was a fit before, `find` gives an x for each of the problems to come."""
-        if not self.earlier:
-            self.earlier = {k: WarmStart(x, np.full(1, np.nan)) for k, x in enumerate(find())}
-
     def aside(self, **changes: Any) -> FitSolver:
         """For problems that are no part of the model, and that no one watches."""
         return FitSolver(self.options._replace(callback=None, verbose=False, **changes))
 
 
-def warm_point(qp: Problem, earlier: WarmStart | None) -> np.ndarray | None:
-    """An earlier solution, in which the multipliers that were full follow their new bounds."""
-    if earlier is None or len(earlier.x) != len(qp.p):
-        return None
+def warm_point(qp: Any, earlier: WarmStart | None) -> np.ndarray:
+    """A start for a problem or a batch. Multipliers that were full follow their new bounds."""
+    if earlier is None or earlier.x.shape != qp.p.shape:
+        return np.zeros(qp.p.shape)
     bound = np.where(earlier.x > 0, qp.upper, qp.lower)
     was_full = np.abs(earlier.x) == earlier.room
     return np.where(was_full & np.isfinite(bound), bound, earlier.x)
 
 
 def with_notice(model: Parameters, data: TrainingSet, callback: Callback | None) -> Callback | None:
-    """The callback for a fit: the user's, in a `Notice` if the fit could be long."""
+    """The user's callback. If the fit could be long, one that also says so, and how it gets on."""
     sizes = np.array([len(data.y), 0]) if data.classes is None else np.bincount(data.y)
     is_large = np.sort(sizes)[-2:].sum() >= MANY_ROWS
     has_cure = model.max_basis is None and data.Z is None and data.kernel.kind in ("rbf", "poly")
     has_long_steps = model.solver in ("auto", "blocks")  # A callback would double SMO's time.
-    if is_large and has_cure and has_long_steps and data.kernel.convexity == "known":
-        return Notice(len(data.y), len(sizes) * (len(sizes) - 1) // 2, callback)
-    return callback
+    if not (is_large and has_cure and has_long_steps and data.kernel.convexity == "known"):
+        return callback
+    problems = len(sizes) * (len(sizes) - 1) // 2
+    start, due, begun = monotonic(), FIRST, 0
 
-
-class Notice:
-    """A callback that writes to the standard error, and then calls the user's own."""
-
-    def __init__(self, rows: int, problems: int, callback: Callback | None) -> None:
-        self.advice: str | None = ADVICE.format(rows)
-        self.problems = problems
-        self.callback = callback
-        self.begun = 0
-        self.start = monotonic()
-        self.due = self.start + FIRST
-
-    def __call__(self, step: Progress) -> None:
-        self.begun += step.n_iter == 1
-        if (now := monotonic()) >= self.due:
-            self.due = now + PERIOD
-            if self.advice:
-                write(self.advice)
-                self.advice = None
-            place = f"pair {self.begun} of {self.problems}, " if self.problems > 1 else ""
+    def notice(step: Progress) -> None:
+        nonlocal due, begun
+        begun += step.n_iter == 1
+        if (seconds := monotonic() - start) >= due:
+            if due == FIRST:
+                write(ADVICE.format(len(data.y)))
+            due = seconds + PERIOD
+            place = f"pair {begun} of {problems}, " if problems > 1 else ""
             write(
-                f"{now - self.start:.0f} s, {place}step {step.n_iter}: objective "
+                f"{seconds:.0f} s, {place}step {step.n_iter}: objective "
                 f"{step.objective:.7g}, KKT violation {step.kkt_violation:.3g} (tol {step.tol:.3g})"
             )
-        if self.callback is not None:
-            self.callback(step)
+        if callback is not None:
+            callback(step)
+
+    return notice
 
 
 def write(line: str) -> None:

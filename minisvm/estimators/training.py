@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.arrays import lazy
+from ..engine import lazy
 from ..engine.kernels import BUILT_IN, Kernel
 from ..engine.kernels.features import Features, explicit_features, wants_monomials
-from ..engine.kernels.given import examined, given_matrix
-from ..engine.kernels.gram import gram
-from ..engine.kernels.tiles import kernel_values
+from ..engine.kernels.gram import examined, given_matrix, gram, kernel_values
 from ..engine.matrices import FastFactor, FastMatrix, Opaque, held_whole
 from ..engine.models.classic import refine
 from ..engine.plans import SMALL
@@ -26,6 +24,7 @@ from ..qp.solve import SOLVERS
 from .base import Estimator
 from .fitted import Fitted
 
+Support = dict[str, Any]  # The fields of `Fitted` that are about the rows which it keeps.
 WORTH_KEEPING = 280  # Multiplications in one kernel value, above which a sweep keeps them all.
 
 
@@ -77,24 +76,6 @@ class Parameters(Estimator):
         return self.is_built_in()  # Another's bounds or weights could differ between equal rows.
 
 
-class Coefficients(NamedTuple):
-    """What the machines give the solver's rows, in the layout of `Fitted.dual_coef`."""
-
-    alpha: np.ndarray
-    C: np.ndarray  # As in `Machine`. It bounds the multipliers, if there are any beside alpha.
-    multipliers: np.ndarray | None
-
-
-class Support(NamedTuple):
-    """The fields of `Fitted` that are about the rows which it keeps."""
-
-    support: np.ndarray
-    n_support: np.ndarray
-    support_vectors: Rows
-    dual_coef: np.ndarray
-    multipliers: np.ndarray | None = None
-
-
 class TrainingSet:
     """The solver's rows, with their weights and their kernel. A sweep over C can keep it."""
 
@@ -119,28 +100,24 @@ class TrainingSet:
 
         self.scaling = None
         if model.scale:
-            self.scaling = Scaling.of(
-                self.X, model.notices_constant_columns, model.scale == "robust"
-            )
+            robust = model.scale == "robust"
+            self.scaling = Scaling.of(self.X, model.notices_constant_columns, robust)
             self.X = self.scaling.apply(self.X)
-        self.kernel = Kernel(model.kernel, self.gamma(model), int(model.degree), float(model.coef0))
+        gamma = 0.0
+        if model.kernel in ("rbf", "poly", "sigmoid"):
+            # As in scikit-learn, "scale" ignores class weights.
+            counted = self.sample_weight if model.gamma == "scale" else self.weight
+            gamma = resolve_gamma(model.gamma, self.X, counted)
+        self.kernel = Kernel(model.kernel, gamma, int(model.degree), float(model.coef0))
 
         self.features = Features()
         self.Z: Rows | None = None  # phi(X), if the model is to have a w.
         may_expand = model.takes_monomials and model.solver in ("auto", "newton")
         if model.kernel == "linear" or (may_expand and wants_monomials(self.kernel, self.X)):
             self.features, self.Z = explicit_features(self.kernel, self.X, model.has_free_intercept)
-        self.K: FastMatrix | None = None
         if self.Z is not None and model.omits_planes(self.X, self.classes):
-            self.K = Opaque(self.gram())
+            self.K = Opaque(self.K)
             self.features, self.Z = Features(), None
-
-    def gamma(self, model: Parameters) -> float:
-        if model.kernel not in ("rbf", "poly", "sigmoid"):
-            return 0.0
-        # As in scikit-learn, "scale" ignores class weights.
-        counted = self.sample_weight if model.gamma == "scale" else self.weight
-        return resolve_gamma(model.gamma, self.X, counted)
 
     @lazy
     def sample_weight(self) -> np.ndarray:
@@ -156,11 +133,10 @@ class TrainingSet:
 
     def gram(self, rows: np.ndarray | None = None) -> FastMatrix:
         """The kernel matrix of these sorted rows, or of all."""
-        if self.K is None:
-            self.K = self.make_gram()
         return self.K if rows is None or len(rows) == len(self.y) else self.K.take(rows)
 
-    def make_gram(self) -> FastMatrix:
+    @lazy
+    def K(self) -> FastMatrix:
         if self.Z is not None:
             return gram(Kernel("linear"), self.Z)
         if self.kernel.kind not in BUILT_IN and self.given_values is not None:
@@ -182,8 +158,8 @@ class TrainingSet:
 
     def keep_kernel(self, megabytes: float) -> None:
         """Compute the whole kernel matrix once, if it fits and is costly."""
-        if self.fits_in(megabytes) and self.gram().cost > WORTH_KEEPING:
-            self.K = held_whole(self.gram())
+        if self.fits_in(megabytes) and self.K.cost > WORTH_KEEPING:
+            self.K = held_whole(self.K)
 
     def train(self, formulation: Callable[[FastMatrix], Machine], rows: Any = None) -> Machine:
         """Apply a formulation to the kernel matrix of some rows."""
@@ -215,7 +191,7 @@ class TrainingSet:
             alpha = np.array([machine.alpha for machine in machines])
             C = np.array([[machine.C] for machine in machines])
             others = [each.multipliers for each in machines if each.multipliers is not None]
-            kept = self.keep(machines, Coefficients(alpha, C, np.array(others) if others else None))
+            kept = self.keep(machines, alpha, C, np.array(others) if others else None)
         planes = [machine.w for machine in machines]
         return Fitted(
             kernel=self.kernel,
@@ -228,22 +204,20 @@ class TrainingSet:
             classes=self.classes,
             class_weight=self.class_weight,
             feature_names=self.feature_names,
-            **kept._asdict(),
+            **kept,
             **more,
         )
 
-    def keep(self, machines: list[Machine], coefficients: Coefficients) -> Support:
-        """The user's rows that have an alpha."""
-        alpha, C, merged = coefficients
-        merging = self.merging
-        multipliers = None
-        if merged is not None:
-            multipliers = np.zeros((len(merged), self.shape[0]))
-            multipliers[:, merging.rows] = merging.share_out(merged, C)
-        alpha = merging.share_out(alpha, C if merged is None else np.array(np.inf))
+    def keep(self, machines: list[Machine], alpha: Any, C: Any, multipliers: Any = None) -> Support:
+        """The user's rows that have an alpha. The machines' arrays are laid out as `dual_coef`."""
+        merging, shared = self.merging, None
+        if multipliers is not None:  # Then it is these that C bounds.
+            shared = np.zeros((len(multipliers), self.shape[0]))
+            shared[:, merging.rows] = merging.share_out(multipliers, C)
+        alpha = merging.share_out(alpha, C if multipliers is None else np.array(np.inf))
         used = np.flatnonzero(alpha.any(axis=0))
         kept = self.by_class(merging.rows[used], merging.owner[used], alpha[:, used])
-        return kept._replace(multipliers=multipliers)
+        return {**kept, "multipliers": shared}
 
     def by_class(self, users: np.ndarray, own: np.ndarray, dual_coef: np.ndarray) -> Support:
         """Sort these rows, given by the user's numbers and the solver's, as a model keeps them."""
@@ -251,9 +225,9 @@ class TrainingSet:
         codes = self.y[own] if k > 1 else np.zeros(len(own), int)
         order = np.argsort(codes.astype(np.int64) * self.shape[0] + users)
         precomputed = self.kernel.kind == "precomputed"
-        return Support(
-            support=users[order].astype(np.int32),
-            n_support=np.bincount(codes, minlength=k).astype(np.int32),
-            support_vectors=np.empty((0, 0)) if precomputed else take_rows(self.X, own[order]),
-            dual_coef=dual_coef.take(order, axis=1),
-        )
+        return {
+            "support": users[order].astype(np.int32),
+            "n_support": np.bincount(codes, minlength=k).astype(np.int32),
+            "support_vectors": np.empty((0, 0)) if precomputed else take_rows(self.X, own[order]),
+            "dual_coef": dual_coef.take(order, axis=1),
+        }

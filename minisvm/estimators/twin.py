@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.kernels.gram import gram
-from ..engine.kernels.tiles import kernel_values
-from ..engine.models.twin import Ridge, lower_function, negated, twin_plane
+from ..engine.kernels.gram import gram, kernel_values
+from ..engine.models.twin import TwinProblem, lower_function, twin_plane
 from ..engine.rows.scaling import column_variances
 from ..engine.rows.sparse import Rows, as_dense, take_rows
 from ..formulations.machine import Machine, inverse_norm
@@ -39,12 +38,12 @@ class TwinModel(KernelModel):
     def on_basis(self, data: TrainingSet) -> TrainingSet:
         return data  # Each pair of planes has a basis of its own.
 
-    def ridges(self, features: TwinFeatures, rows_a_class: float) -> tuple[Ridge, Ridge]:
+    def problems(self, features: TwinFeatures, rows_a_class: float) -> list[TwinProblem]:
         """One for each plane."""
-        if isinstance(self.ridge, (tuple, list)):
-            return self.ridge[0], self.ridge[1]
         ridge = features.default_ridge(rows_a_class) if self.ridge is None else self.ridge
-        return ridge, ridge
+        ridges = ridge if isinstance(ridge, (tuple, list)) else [ridge, ridge]
+        X, weight = features.X, features.weight
+        return [TwinProblem(X, weight, c, each) for c, each in zip((self.c1, self.c2), ridges)]
 
     @property
     def multipliers_(self) -> np.ndarray:
@@ -76,12 +75,12 @@ class TwinSVC(TwinModel, OneAgainstOne):
     rule: str = "value"
 
     def train_pair(self, data: TrainingSet, pair: Pair, solve: FitSolver) -> list[Machine]:
-        features = TwinFeatures(data, pair.rows, pair.weight, pair.earlier, self.max_basis)
-        X, weight = features.X, pair.weight
-        ridge1, ridge2 = self.ridges(features, rows_a_class=data.copies[pair.rows].sum() / 2)
-        first = twin_plane(X, pair.earlier, weight, self.c1, ridge1, self.loss, solve)
-        second = twin_plane(X, ~pair.earlier, weight, self.c2, ridge2, self.loss, solve)
-        return [features.restore(first), features.restore(second, negate=True)]
+        features = TwinFeatures(data, pair, self.max_basis)
+        first, second = self.problems(features, rows_a_class=data.copies[pair.rows].sum() / 2)
+        return [
+            features.restore(twin_plane(first, pair.earlier, self.loss, solve), sign=1),
+            features.restore(twin_plane(second, ~pair.earlier, self.loss, solve), sign=-1),
+        ]
 
 
 @dataclass(eq=False, repr=False)
@@ -91,27 +90,20 @@ class TwinSVR(Regressor, TwinModel):
     epsilon: float = 0.1
 
     def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
-        rows, weight = np.arange(len(data.y)), data.weight
-        features = TwinFeatures(data, rows, weight, rows >= 0, self.max_basis)
-        X = features.X
+        rows = np.arange(len(data.y))
+        features = TwinFeatures(data, Pair(rows, rows >= 0, data.y, data.weight), self.max_basis)
         # Shrinking a prediction is an error, so with many columns the ridge stops growing.
-        ridge1, ridge2 = self.ridges(features, max(data.copies.sum(), features.rows.shape[1]))
-        lower = lower_function(X, data.y, weight, self.c1, self.epsilon, ridge1, solve)
-        upper = lower_function(X, -data.y, weight, self.c2, self.epsilon, ridge2, solve)
-        return data.record([features.restore(lower), features.restore(upper, negate=True)])
+        first, second = self.problems(features, max(data.copies.sum(), features.rows.shape[1]))
+        lower = features.restore(lower_function(first, data.y, self.epsilon, solve), sign=1)
+        upper = features.restore(lower_function(second, -data.y, self.epsilon, solve), sign=-1)
+        return data.record([lower, upper])
 
 
 class TwinFeatures:
     """`X` is the rows themselves, or their place in the span of a basis, or K(rows, basis)."""
 
-    def __init__(
-        self,
-        data: TrainingSet,
-        rows: np.ndarray,
-        weight: np.ndarray,
-        earlier: np.ndarray,
-        max_basis: int | None,
-    ) -> None:
+    def __init__(self, data: TrainingSet, pair: Pair, max_basis: int | None) -> None:
+        rows, earlier, _, weight = pair
         n = len(rows)
         size = min(max_basis or n, n)
         self.weight = weight
@@ -139,7 +131,7 @@ class TwinFeatures:
             K *= self.root
             self.X = K
 
-    def default_ridge(self, rows_a_class: float) -> Ridge:
+    def default_ridge(self, rows_a_class: float) -> np.ndarray | float:
         """1 with a kernel. Or else each column's variance times d^2 / m, for m rows a class.
 
         That ignores the columns' units, and fades as the rows outnumber the columns.
@@ -152,10 +144,10 @@ class TwinFeatures:
             variances = varying.mean()
         return variances * len(varying) ** 2 / rows_a_class * self.weight_of_a_row
 
-    def restore(self, solved: Machine, negate: bool = False) -> Machine:
-        """From a plane on `X`, or from minus that plane, to the model's own terms."""
-        machine = negated(solved) if negate else solved
-        w = np.asarray(machine.w)
+    def restore(self, solved: Machine, sign: int) -> Machine:
+        """From a plane on `X`, times the sign, to the model's own terms."""
+        w = sign * np.asarray(solved.w)
+        machine = solved._replace(alpha=sign * solved.alpha, b=sign * solved.b, w=w)
         if self.basis is None:
             return machine._replace(width=inverse_norm(w @ w))
         if self.linear:
@@ -180,9 +172,7 @@ def basis_columns(data: TrainingSet, rows: np.ndarray, X: Rows, basis: np.ndarra
     return K.copy() if callable(kernel.kind) else K  # The user's function may keep its array.
 
 
-def choose_basis(
-    earlier: np.ndarray, weight: np.ndarray, size: int
-) -> tuple[np.ndarray, np.ndarray]:
+def choose_basis(earlier: np.ndarray, weight: np.ndarray, size: int) -> tuple[np.ndarray, ...]:
     """Evenly spaced rows, half from each class if it has them; and the weight each stands for."""
     smaller, larger = sorted([np.flatnonzero(earlier), np.flatnonzero(~earlier)], key=len)
     from_smaller = min(len(smaller), size // 2)

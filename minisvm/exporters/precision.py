@@ -9,7 +9,6 @@ import numpy as np
 
 from ..engine.kernels import Kernel
 from ..engine.rows.sparse import Rows, SparseRows, as_dense, dense_unless_wide, take_columns
-from ..estimators.decision import decision
 from ..estimators.fitted import Fitted
 
 LARGE_WEIGHTS = 2000  # Of a machine's norm. Rounding such weights moves f by about 1e-4.
@@ -26,7 +25,7 @@ def tables_can_be_single(fitted: Fitted) -> bool:
     if fitted.planes is not None or fitted.kernel.kind == "rbf" or not len(vectors):
         return True
     Z = vectors[np.arange(TRIALS) * len(vectors) // TRIALS]
-    f, g = (decision(replace(each, scaling=None)).outputs(Z) for each in (fitted, rounded(fitted)))
+    f, g = (replace(each, scaling=None).decision.outputs(Z) for each in (fitted, rounded(fitted)))
     return not np.abs(g - f).max() > TOLERANCE * np.ptp(f)
 
 
@@ -102,7 +101,7 @@ def outputs(fitted: Fitted, Z: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The machines' outputs on scaled rows, of which Z has these columns."""
     starts = np.arange(len(Z) + 1) * len(columns)
     rows = SparseRows(Z.ravel(), np.tile(columns, len(Z)), starts, (len(Z), fitted.shape[1]))
-    return decision(replace(fitted, scaling=None)).outputs(dense_unless_wide(rows))
+    return replace(fitted, scaling=None).decision.outputs(dense_unless_wide(rows))
 
 
 def rounded(fitted: Fitted) -> Fitted:

@@ -15,7 +15,7 @@ class RowCache(Matrix):
         self.megabytes = megabytes
         self.diagonal = Q.diagonal
         self.convexity = Q.convexity
-        rows = int(megabytes * 2**20 / Q.diagonal.nbytes)
+        rows = int(min(megabytes * 2**20 / Q.diagonal.nbytes, len(Q.diagonal)))
         self.kept = lru_cache(maxsize=max(rows, 2))(Q.row)
 
     def row(self, i: int) -> np.ndarray:

@@ -7,7 +7,7 @@ Each group is a run of consecutive variables. Those after the last group are "lo
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -150,5 +150,5 @@ class Point:
 
 # A solver is a generator. It improves a point, yields after each step, and returns when it
 # believes that the KKT violation is within tol, or cannot move. `solve` is the judge of that.
-Steps = Iterator[Point]
+Steps = Generator[Point, None, None]
 Solver = Callable[[Point, float], Steps]

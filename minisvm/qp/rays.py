@@ -5,10 +5,8 @@ The evidence is a ray: a direction that meets no bound, has no curvature, and sl
 
 from __future__ import annotations
 
-from collections.abc import Generator
 from contextlib import closing
 from itertools import islice
-from typing import cast
 
 import numpy as np
 
@@ -33,7 +31,7 @@ def is_ray(point: Point, d: np.ndarray) -> bool:
 
 def looking_for_rays(solver: Solver, exact: Solver, point: Point, tol: float) -> Steps:
     """SMO would zigzag down an endless slope for ever. An exact solver raises `Unbounded` on it."""
-    with closing(cast(Generator, solver(point, tol))) as steps:
+    with closing(solver(point, tol)) as steps:
         for count, current in enumerate(steps, 1):
             yield current
             if count in LOOKS:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from itertools import islice
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def solve(
         room = 0.9 * certificate.tol - certificate.rounding_error
         aim = max(room, certificate.kkt_violation / 1000)
         try:
-            with closing(cast(Generator, method(point, aim))) as steps:
+            with closing(method(point, aim)) as steps:
                 for _ in islice(steps, max_iter - n_iter):
                     n_iter += 1
             ending = Status.MAX_ITER if n_iter == max_iter else None

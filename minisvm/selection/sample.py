@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.arrays import RowError, is_missing
-from ..engine.rows import as_rows
+from ..engine.rows import RowError, as_rows, is_missing
 from ..engine.rows.scaling import Scaling
 from ..engine.rows.sparse import Rows, SparseRows, as_dense
 from ..estimators.base import Estimator

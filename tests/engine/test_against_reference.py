@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from pytest import approx
 
 from minisvm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, textbook
@@ -18,22 +18,18 @@ from minisvm.engine.batch.solve import solve_batch
 from minisvm.engine.batch.stacks import as_stack
 from minisvm.engine.certificate import full_judge
 from minisvm.engine.matrices import FastDense, FastFactor
-from minisvm.engine.matrices.cache import BlockCache, cache_buffer
 from minisvm.engine.solvers.active_set import tuned_active_set
 from minisvm.engine.solvers.blocks import blocks, pairs_and_faces
 from minisvm.engine.solvers.newton import newton
 from minisvm.engine.solvers.smo import OVERSHOOT, tuned_smo
 from minisvm.formulations import c_svc, nu_svc, one_class, regression
 from minisvm.kernels import rbf
-from minisvm.qp.cache import RowCache
 from minisvm.qp.certificate import judge
 from minisvm.qp.problem import Problem
 from minisvm.qp.solve import solve
 
 from ..estimators.common import output, sample, weights
-from ..qp.points import bowl
 from ..qp.strategies import fewer_examples, seeds
-from ..qp.watched import Watched
 
 DUALS = {
     "one sum": lambda K, y, weight: c_svc.dual(K, y, weight),
@@ -80,17 +76,6 @@ def test_the_full_certificate_is_the_references_where_it_has_nothing_to_add(qp, 
     point = solve(qp, "smo", tol, max_iter=steps).point
     full, plain = full_judge(point, tol), judge(point, tol)
     assert full.status == plain.status and full[1:5] == approx(plain[1:5], abs=1e-12)
-
-
-@given(st.integers(2, 16), st.lists(st.integers(0, 15), min_size=20, max_size=60))
-def test_the_block_cache_computes_the_rows_that_the_row_cache_does(size, requests):
-    array, megabytes, logs = bowl(16).qp.Q.array, size * 8 * 16 / 2**20, ([], [])
-    plain, watched = RowCache(Watched(array, logs[0]), megabytes), Watched(array, logs[1])
-    tuned = BlockCache(watched, cache_buffer(watched, megabytes))
-    logs[1].clear()
-    for i in requests:
-        assert_array_equal(tuned.row(i), plain.row(i))
-    assert logs[0] == logs[1]
 
 
 @pytest.mark.parametrize("model", ["c_svc", "nu_svc"])

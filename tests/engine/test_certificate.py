@@ -7,7 +7,7 @@ from pytest import approx
 
 from minisvm import certify, solve_qp
 from minisvm.engine.certificate import full_judge, primal_point_at, snapped
-from minisvm.engine.kernels.given import given_matrix
+from minisvm.engine.kernels.gram import given_matrix
 from minisvm.engine.matrices import FastDense, FastFactor, fast
 from minisvm.qp.problem import Problem
 

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from minisvm import SVC, SVR, LinearSVC, NuSVC, NuSVR, OneClassSVM
 from minisvm.engine.kernels.gram import SparseFactor
 from minisvm.engine.matrices import FastDense, packed
-from minisvm.engine.matrices.packed import Stacked
-from minisvm.engine.models.linear import Objective, classifier_dual
+from minisvm.engine.matrices.packed import stacked
+from minisvm.engine.models.linear import LinearProblem
 from minisvm.engine.plans import Options
 from minisvm.engine.rows.sparse import as_sparse
 from minisvm.engine.solve import tuned_solve
@@ -30,7 +30,7 @@ def test_packed_products_are_those_of_the_array(monkeypatch, quick_add_at):
     monkeypatch.setattr(packed, "PIECE", 500)
     K, vectors = SparseFactor(X).rough(), np.random.default_rng(0).normal(size=(5, len(X)))
     assert_allclose(K @ vectors[0], A @ (vectors[0] @ A), atol=1e-5)
-    assert_allclose(Stacked(K)(vectors.astype(np.float32)), vectors @ A @ A.T, atol=1e-5)
+    assert_allclose(stacked(K)(vectors.astype(np.float32)), vectors @ A @ A.T, atol=1e-5)
     some = np.array([9, 0, 1, 400, 3])
     assert_allclose(K.take(some).dense(), A[some] @ A[some].T, atol=1e-6)
 
@@ -89,10 +89,10 @@ def test_rows_that_share_no_column_are_solved():
 @pytest.mark.parametrize("squared", [True, False])
 def test_problems_solved_together_end_near_their_own_optima(squared):
     rows, classes = documents(200, 12)
-    K, objective = SparseFactor(rows), Objective(squared, 0.0)
+    K = SparseFactor(rows)
     labels = [np.where(classes == k, 1.0, -1.0) for k in range(12)]
-    problems = [classifier_dual(K, each, np.full(200, 0.5), objective) for each in labels]
-    for qp, x in zip(problems, starts_together(problems, Stacked(K.rough()), 1e-4)):
+    problems = [LinearProblem(K, squared, 0.0).dual(-y, y, np.full(200, 0.5)) for y in labels]
+    for qp, x in zip(problems, starts_together(problems, stacked(K.rough()), 1e-4)):
         exact = tuned_solve(qp, Options("active-set", tol=1e-9))
         assert qp.is_feasible(x)
         assert qp.point_at(x).objective() == pytest.approx(exact.certificate.objective, rel=1e-4)

@@ -52,7 +52,7 @@ def test_the_line_search_ends_where_the_slope_vanishes_or_at_a_full_step(slope, 
     qp = sloping(np.zeros(30), 0).qp
     for seed in range(5):
         start, change = np.random.default_rng(seed).normal(0, [[1], [4]], (2, 30))
-        t = line_search(qp, start, start.clip(0, 1), change, slope, bend, 0.5)
+        t = line_search(qp, start, change, slope, bend, 0.5)
         left = (
             slope + t * bend + change @ ((start + t * change).clip(0, 1) - start.clip(0, 1)) / 0.5
         )

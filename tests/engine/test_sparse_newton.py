@@ -11,10 +11,9 @@ from numpy.testing import assert_allclose
 from minisvm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM, kernels
 from minisvm.engine.certificate import snapped
 from minisvm.engine.kernels import Kernel
-from minisvm.engine.kernels.gram import SparseFactor
-from minisvm.engine.kernels.tiles import kernel_values
+from minisvm.engine.kernels.gram import SparseFactor, kernel_values
 from minisvm.engine.rows.sparse import SparseRows, as_sparse
-from minisvm.engine.solvers.newton import SparseNewton
+from minisvm.engine.solvers.newton import sparse_newton
 from minisvm.formulations import c_svc
 from minisvm.qp.matrices import Factor
 from minisvm.qp.solve import solve
@@ -49,7 +48,7 @@ def test_it_reaches_the_optimum_of_the_references_active_set(seed, size, C):
     X, target = people(50, 80, lambda g, n: [size * g.normal(size=n)], seed)
     qp = c_svc.dual(SparseFactor(as_sparse(X)), np.sign(target), C)
     point = qp.point_at(np.zeros(50))
-    for _ in SparseNewton(qp.Q)(point, 1e-8):
+    for _ in sparse_newton(qp.Q)(point, 1e-8):
         pass
     exact = solve(replace(qp, Q=Factor(X)), "active-set", 1e-9).certificate
     assert exact.optimal

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from minisvm import SVC, TwinSVC, solve_qp
 from minisvm.engine import threads
 from minisvm.engine.kernels import Kernel
-from minisvm.engine.kernels.tiles import kernel_values
+from minisvm.engine.kernels.gram import kernel_values
 from minisvm.engine.matrices import FastFactor, combine
 
 from ..kernels.plain import plain_kernel

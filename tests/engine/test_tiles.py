@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from minisvm import SVC, OneClassSVM, TwinSVC
 from minisvm.engine.kernels import Kernel
-from minisvm.engine.kernels.tiles import kernel_values
+from minisvm.engine.kernels.gram import kernel_values
 
 from ..kernels.plain import (
     FUNCTIONS,

@@ -7,7 +7,6 @@ bound is finite, and every variable is in a group. As in `Problem`, a group is a
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import repeat
 from typing import NamedTuple
@@ -15,10 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...qp.certificate import Certificate, Status
-from ...qp.matrices import EPS, relative_error
+from ...qp.matrices import EPS
 from ...qp.problem import SUM_ERROR
 from ..certificate import curved_gain, snap_to_bounds
-from ..matrices import FastMatrix
 
 
 class Product(NamedTuple):
@@ -28,38 +26,6 @@ class Product(NamedTuple):
     error: np.ndarray
     w: np.ndarray | None = None  # For Q = ZZ': the values are Zw,
     w_error: np.ndarray | float = 0.0  # and w is within this distance of Z'x.
-
-
-class Stack(ABC):
-    """One large Q, from which each problem reads its own rows and columns."""
-
-    def __init__(self, Q: FastMatrix) -> None:
-        self.diagonal = Q.diagonal
-        self.norms = Q.norms
-        self.convexity = Q.convexity
-        self.least_curvature = float(np.min(Q.least_curvature))
-
-    @abstractmethod
-    def blocks(self, index: np.ndarray) -> np.ndarray:
-        """Each problem's matrix: shape (problems, n, n) from an index of shape (problems, n)."""
-
-    @abstractmethod
-    def times(self, index: np.ndarray, x: np.ndarray) -> np.ndarray:
-        """Each problem's Qx."""
-
-    @abstractmethod
-    def rough(self) -> Stack:
-        """As `Matrix.rough`."""
-
-    def product(self, index: np.ndarray, x: np.ndarray) -> Product:
-        """Qx for a certificate. The error is that of `Matrix.rounding_error`, or a little more."""
-        error = self.sum_error(index, x)[:, None] * self.norms[index]
-        return Product(self.times(index, x), error)
-
-    def sum_error(self, index: np.ndarray, x: np.ndarray) -> np.ndarray:
-        """The rounding error in a sum of x_v times terms of the size norms_v."""
-        terms = count(x != 0).max()
-        return relative_error(terms) * dots(self.norms[index], np.abs(x))
 
 
 @dataclass
@@ -93,22 +59,25 @@ class Batch:
     def is_free(self) -> np.ndarray:
         return (self.lower < self.x) & (self.x < self.upper)
 
+    def is_feasible(self) -> np.ndarray:
+        """The bounds hold exactly, and the sums to eleven digits."""
+        missing = np.abs(sums(self.groups, self.x) - self.totals)
+        sums_hold = (missing <= 1e-11 * sums(self.groups, np.abs(self.x))).all(axis=1)
+        return sums_hold & ((self.lower <= self.x) & (self.x <= self.upper)).all(axis=1)
+
     def spread(self, b: np.ndarray) -> np.ndarray:
         """Give each variable its group's entry of b."""
         return b if b.shape[1] == 1 else np.einsum("kg,kgv->kv", b, self.groups)
 
-    def extremes(self, error: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def extremes(self, error: np.ndarray | float = 0.0) -> tuple[np.ndarray, np.ndarray]:
         """In each group, the least grad that can rise and the greatest that can fall."""
         can_rise = self.groups & (self.x < self.upper)[:, None]
         can_fall = self.groups & (self.x > self.lower)[:, None]
-        rising = np.where(can_rise, self.grad[:, None], np.inf)
-        falling = np.where(can_fall, self.grad[:, None], -np.inf)
-        if error is not None:
-            rising -= error[:, None]
-            falling += error[:, None]
+        rising = np.where(can_rise, (self.grad - error)[:, None], np.inf)
+        falling = np.where(can_fall, (self.grad + error)[:, None], -np.inf)
         return rising.min(axis=2), falling.max(axis=2)
 
-    def violation(self, error: np.ndarray | None = None) -> np.ndarray:
+    def violation(self, error: np.ndarray | float = 0.0) -> np.ndarray:
         """As `kkt_violation`."""
         least, greatest = self.extremes(error)
         return (greatest - least).max(axis=1, initial=0)
@@ -187,7 +156,7 @@ def judge_batch(
     violation = batch.violation()
     worst_violation = batch.violation(error)
     gap = duality_gaps(batch, error, least_curvature) + (2 * product.w_error) ** 2 / 2
-    optimal = are_feasible(batch) & (worst_violation <= tol) & np.isfinite(objective + gap)
+    optimal = batch.is_feasible() & (worst_violation <= tol) & np.isfinite(objective + gap)
     if least_curvature < 0:  # As in `full_judge`.
         room = (batch.upper - batch.lower).sum(axis=1)
         optimal &= gap <= duality_gaps(batch, error, 0.0) + tol * room
@@ -196,14 +165,6 @@ def judge_batch(
     figures = (objective, violation, bound, tol, worst_violation - violation)
     fields = zip(repeat(Status.OPTIMAL), *(each.tolist() for each in figures), repeat(convexity))
     return [Certificate(*row) if proved else None for proved, row in zip(optimal.tolist(), fields)]
-
-
-def are_feasible(batch: Batch) -> np.ndarray:
-    """The bounds hold exactly, and the sums to eleven digits."""
-    missing = np.abs(sums(batch.groups, batch.x) - batch.totals)
-    sums_hold = missing <= 1e-11 * sums(batch.groups, np.abs(batch.x))
-    in_box = (batch.lower <= batch.x) & (batch.x <= batch.upper)
-    return sums_hold.all(axis=1) & in_box.all(axis=1)
 
 
 def duality_gaps(batch: Batch, error: np.ndarray, curvature: float) -> np.ndarray:

@@ -46,20 +46,20 @@ class Machines(NamedTuple):
 def c_svcs(C: float, pairs: PaddedPairs, solve: BatchSolve) -> Machines:
     count, n = pairs.y.shape
     dual = pairs.dual(-pairs.y, C, np.ones((count, 1, n), bool), np.zeros((count, 1)))
-    point, b, certificates, _, w = solve(
-        dual, lambda point: np.maximum(np.ptp(point.grad - point.p, axis=1), LEAST_SPREAD)
-    )
-    pull = point.grad + pairs.y  # K alpha.
-    width = inverse_norms(dots(point.x, pull))
-    return Machines(point.x, b[:, 0], certificates, np.full(count, C), w, width, pull + b)
+    certificates, _, w = solve(dual, lambda at: np.ptp(at.grad - at.p, axis=1).clip(LEAST_SPREAD))
+    b = dual.multipliers()
+    pull = dual.grad + pairs.y  # K alpha.
+    width = inverse_norms(dots(dual.x, pull))
+    return Machines(dual.x, b[:, 0], certificates, np.full(count, C), w, width, pull + b)
 
 
 def nu_svcs(nu: float, diagonal: np.ndarray, pairs: PaddedPairs, solve: BatchSolve) -> Machines:
     total = nu * pairs.weight.sum(axis=1) / 2
     groups = np.stack([pairs.y > 0, pairs.y < 0], axis=1)
     dual = pairs.dual(np.zeros(pairs.y.shape), 1.0, groups, np.column_stack([total, -total]))
-    point, b, certificates, _, w = solve(dual, lambda point: margins(point.multipliers()).clip(0))
+    certificates, _, w = solve(dual, lambda at: margins(at.multipliers()).clip(0))
 
+    b = dual.multipliers()
     r = margins(b)
     # Any margin that `train_nu_svc` might take for none is left for it to judge.
     thinnest = THINNEST * total * diagonal[pairs.rows].max(axis=1)
@@ -70,12 +70,11 @@ def nu_svcs(nu: float, diagonal: np.ndarray, pairs: PaddedPairs, solve: BatchSol
         for proof, margin, kept in zip(certificates, r.tolist(), has_margin.tolist())
     ]
     r = np.where(has_margin, r, 1.0)
-    alpha = point.x / r[:, None]
     w = None if w is None else w / r[:, None]
-    width = r * inverse_norms(dots(point.x, point.grad))
+    width = r * inverse_norms(dots(dual.x, dual.grad))
     intercept = b.mean(axis=1) / r
-    f = point.grad / r[:, None] + intercept[:, None]
-    return Machines(alpha, intercept, certificates, 1 / r, w, width, f)
+    f = dual.grad / r[:, None] + intercept[:, None]
+    return Machines(dual.x / r[:, None], intercept, certificates, 1 / r, w, width, f)
 
 
 def margins(b: np.ndarray) -> np.ndarray:

@@ -41,37 +41,26 @@ def batch_smo(
     for taken in count(BURST, BURST):
         busy = lockstep.burst(aim[lockstep.live])
         left = np.count_nonzero(busy)
-        if left <= max(leave, FEW) or taken > min(ALONE * left, ZIGZAG * n + ALONE):
-            break
-        if left < WORTH_A_COPY * len(busy) and (len(busy) - left) * n > WORTH_DROPPING:
+        is_over = left <= max(leave, FEW) or taken > min(ALONE * left, ZIGZAG * n + ALONE)
+        if is_over or (left < WORTH_A_COPY * len(busy) and (len(busy) - left) * n > WORTH_DROPPING):
             room[:, lockstep.live] = lockstep.room
             steps[lockstep.live] = taken
             lockstep.keep(np.flatnonzero(busy))
-    room[:, lockstep.live] = lockstep.room
-    steps[lockstep.live] = taken
+        if is_over:
+            break
     # The nearer bound gives x with more digits.
     x = np.where(room[0] < room[1], batch.upper - room[0], batch.lower + room[1])
-    if left > leave:
-        most = MOST_ALONE * n
-        failures = 0
-        for k, grad in zip(lockstep.live[busy], lockstep.grad[busy]):
-            alone = point_alone(batch, k, FastDense(blocks[k]), x[k], grad)
-            taken = sum(1 for _ in islice(pairs_and_faces(alone, aim.item(k)), most))
-            steps[k] += taken
-            failures = failures + 1 if taken == most else 0
-            if failures == HOPELESS:
-                steps[lockstep.live[busy & (lockstep.live > k)]] += most
-                break
+    most, failures = MOST_ALONE * n, 0
+    for k, grad in zip(lockstep.live, lockstep.grad) if left > leave else ():
+        taken = most
+        if failures < HOPELESS:
+            ends = sorted({*batch.groups[k].sum(axis=1).cumsum().tolist()} - {0})
+            qp = Problem(FastDense(blocks[k]), grad.copy(), batch.lower[k], batch.upper[k], ends)
+            qp.origin, qp.totals = x[k].copy(), qp.sums(x[k]).tolist()
+            taken = len(list(islice(pairs_and_faces(Point(qp, x[k], grad), aim.item(k)), most)))
+        steps[k] += taken
+        failures = failures + 1 if taken == most else 0
     return x, steps
-
-
-def point_alone(batch: Batch, k: int, Q: FastDense, x: np.ndarray, grad: np.ndarray) -> Point:
-    """Problem k by itself, which allows exact steps. The point shares x with the caller."""
-    ends = np.unique(batch.groups[k].sum(axis=1).cumsum()).tolist()
-    qp = Problem(Q, grad.copy(), batch.lower[k], batch.upper[k], [end for end in ends if end])
-    qp.origin = x.copy()
-    qp.totals = qp.sums(x).tolist()
-    return Point(qp, x, grad)
 
 
 class Lockstep:
@@ -86,15 +75,11 @@ class Lockstep:
         precision = np.finfo(blocks.dtype)
         diagonal = blocks.diagonal(axis1=1, axis2=2).copy()
         self.half = diagonal * (0.5 + 8 * precision.eps) + precision.tiny**0.5
-        self.whole = np.array(2 * self.half[0, 0]) if np.ptp(diagonal) == 0 else None  # As for RBF.
         # Added to grad, inf hides a variable from argmin: one with no room, or of another group.
         self.hiding = np.array([np.inf, 0], blocks.dtype)
         self.hidden = self.hiding.take(room > 0)
         groups = batch.groups.swapaxes(0, 1)
         self.outside = [self.hiding.take(members) for members in groups if len(groups) > 1]
-        # NumPy would convert a Python float at every call.
-        self.zero = np.zeros((), blocks.dtype)
-        self.half_overshoot = np.array(OVERSHOOT / 2, blocks.dtype)
         self.number()
 
     def keep(self, problems: np.ndarray) -> None:
@@ -124,7 +109,8 @@ class Lockstep:
                     if taken == BURST:
                         violated = gain.take(self.first + gain.argmax(axis=1)) > aim
                         busy |= violated
-                    self.step(gain, ~violated if taken == BURST else None)
+                        gain[~violated] = 0
+                    self.step(gain)
         return busy
 
     def gains(self, group: int) -> np.ndarray:
@@ -136,15 +122,12 @@ class Lockstep:
         gain -= least[:, None]
         return gain
 
-    def step(self, gain: np.ndarray, resting: np.ndarray | None) -> None:
+    def step(self, gain: np.ndarray) -> None:
         """Choose each j by the second-order rule, and move the pairs."""
         i = self.pair[0]
         change = self.rows.take(self.first_row + i, axis=0)
-        if self.whole is not None:
-            half_curvature = self.whole - change
-        else:
-            half_curvature = self.half - change
-            half_curvature += self.half.take(self.first + i)[:, None]
+        half_curvature = self.half - change
+        half_curvature += self.half.take(self.first + i)[:, None]
         length = np.divide(gain, half_curvature, out=half_curvature)  # Twice the best t.
         np.abs(length, out=length)
         decrease = np.multiply(gain, length, out=gain)  # Negative where the gain is.
@@ -155,13 +138,11 @@ class Lockstep:
         rooms = self.room.take(places)
         four = rooms.reshape(4, -1)
         t = np.minimum(four[0], four[1])
-        np.fmin(t, self.half_overshoot * length.take(partner), out=t)
-        t[~(decrease.take(partner) > self.zero)] = 0
-        if resting is not None:
-            t[resting] = 0
+        np.fmin(t, OVERSHOOT / 2 * length.take(partner), out=t)
+        t[~(decrease.take(partner) > 0)] = 0
         four += SIGNS * t
         self.room.ravel()[places] = rooms
-        self.hidden.ravel()[places] = self.hiding.take(rooms > self.zero)
+        self.hidden.ravel()[places] = self.hiding.take(rooms > 0)
         change -= self.rows.take(self.first_row + j, axis=0)
         change *= t.astype(change.dtype)[:, None]
         self.grad += change

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...qp.certificate import Certificate
-from ..arrays import cut
-from . import Batch, Stack, count, flat_places, judge_batch
+from .. import cut
+from . import Batch, count, flat_places, judge_batch
 from .smo import batch_smo
+from .stacks import Stack
 
 WHOLE = 256  # Variables, up to which the working set is the whole problem.
 SMALLEST = 64  # Variables in any other working set.
@@ -35,8 +36,6 @@ BatchScale = Callable[[Batch], np.ndarray]
 
 
 class Solutions(NamedTuple):
-    batch: Batch
-    b: np.ndarray
     certificates: list[Certificate | None]
     n_iter: np.ndarray
     w: np.ndarray | None
@@ -49,12 +48,13 @@ def solve_batch(batch: Batch, Q: Stack, tol: float, scale: BatchScale) -> Soluti
         return tol * np.minimum(scale(part), 1)
 
     batch.make_feasible()
-    batch.grad = Q.times(batch.index, batch.x) + batch.p
+    batch.grad = batch.p + (Q.times(batch.index, batch.x) if batch.x.any() else 0)
     certificates: list[Certificate | None] = [None] * len(batch)
     n_iter = np.zeros(len(batch), int)
     w = None
     pending = np.arange(len(batch))
-    reach = np.abs(Q.diagonal).mean() * (batch.upper - batch.lower).mean()
+    K, least_curvature = Q.K, float(np.min(Q.K.least_curvature))
+    reach = np.abs(K.diagonal).mean() * (batch.upper - batch.lower).mean()
     rough = Q.rough() if reach < ROUGH_REACH else Q
     for guide in (rough, rough, Q):  # Each attempt mends the last one's drift.
         part = batch if len(pending) == len(batch) else batch[pending]
@@ -62,7 +62,7 @@ def solve_batch(batch: Batch, Q: Stack, tol: float, scale: BatchScale) -> Soluti
         part.make_feasible()
         product = Q.product(part.index, part.x)
         part.grad = product.values + part.p
-        verdicts = judge_batch(part, product, tolerance(part), Q.convexity, Q.least_curvature)
+        verdicts = judge_batch(part, product, tolerance(part), K.convexity, least_curvature)
 
         batch.x[pending] = part.x
         batch.grad[pending] = part.grad
@@ -76,7 +76,7 @@ def solve_batch(batch: Batch, Q: Stack, tol: float, scale: BatchScale) -> Soluti
         pending = pending[converged & [verdict is None for verdict in verdicts]]
         if not pending.size:
             break
-    return Solutions(batch, batch.multipliers(), certificates, n_iter, w)
+    return Solutions(certificates, n_iter, w)
 
 
 def improve(
@@ -98,9 +98,8 @@ def improve(
         busy = ~converged[live] & (steps[live] < most_steps)
         if not busy.any():
             break
-        if not busy.all():
-            live = live[busy]
-            part = part[busy]
+        live = live[busy]
+        part = part if busy.all() else part[busy]
         # The scale was read off this point, so do not trust it far beyond the present accuracy.
         aim = MARGIN * np.maximum(limit, np.minimum(tol, violation / 1000))[busy]
         chosen = choose_working_sets(part, random) if n > WHOLE else None

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..arrays import lazy
-from ..matrices import FastFactor, FastMatrix
+from ...kernels import KernelFunction, KernelMatrix, values
+from ...qp.convexity import asymmetry
+from ...qp.matrices import EPS
+from .. import cut, lazy
+from ..certificate import SHIFTS, least_curvature
+from ..matrices import FastDense, FastFactor, FastMatrix
 from ..matrices.packed import Packed, heavy_columns, pack
 from ..rows.sparse import Rows, SparseRows, squared_lengths
 from . import Kernel
-from .given import FunctionMatrix, on_any_rows
 from .tiles import FAR, Basis, Frame, Lifted, Panel, finish
 
 LARGEST_VALUE = 1e150  # The solvers multiply kernel values together.
 RARE_COST = 400  # What the sparse part adds to the multiplications in one entry.
+SAMPLED_BEYOND = 2000  # Rows. A test of convexity is cubic in their number.
+NAME = "the kernel matrix"
 
 
 def gram(kernel: Kernel, X: Rows) -> FastMatrix:
@@ -37,6 +44,14 @@ def gram(kernel: Kernel, X: Rows) -> FastMatrix:
         )
     K.convexity = kernel.convexity or "untested"
     return K
+
+
+def kernel_values(kernel: Kernel, A: Rows, B: Rows) -> np.ndarray:
+    """K(A, B), as an array."""
+    if callable(kernel.kind):
+        return values(on_any_rows(kernel.kind), A, B)  # type: ignore[arg-type]
+    frame = Frame(kernel, B)
+    return Basis(frame.lift(B)).matrix(frame.lift(A))
 
 
 def tiled_gram(kernel: Kernel, X: Rows) -> Gram:
@@ -154,3 +169,67 @@ class SparseFactor(FastFactor):
 
     def rough(self) -> FastMatrix:
         return self.packed.single
+
+
+def on_any_rows(function: KernelFunction) -> Callable[..., np.ndarray]:
+    """Sparse rows reach the function as a SciPy matrix, if the program has loaded SciPy."""
+
+    def as_users_rows(X: Rows) -> Any:
+        scipy = sys.modules.get("scipy.sparse")
+        if scipy and isinstance(X, SparseRows):
+            return scipy.csr_matrix((X.data, X.indices, X.indptr), X.shape)
+        return X
+
+    def kernel(A: Rows, B: Rows) -> np.ndarray:
+        left = as_users_rows(A)
+        return function(left, left if B is A else as_users_rows(B))  # It can tell if A is B.
+
+    return kernel
+
+
+class FunctionMatrix(KernelMatrix, FastMatrix):
+    cost = 1000  # A guess.
+
+    def take(self, index: np.ndarray) -> FastMatrix:
+        return FunctionMatrix(self.kernel, self.X[index]).standing_for(self, index)
+
+    def rows(self, index: np.ndarray | slice) -> np.ndarray:
+        return values(self.kernel, self.X[index], self.X)
+
+    def dense(self) -> np.ndarray:
+        return values(self.kernel, self.X, self.X)
+
+
+def given_matrix(K: np.ndarray) -> FastMatrix:
+    """A kernel matrix that the user computed, for which no theory vouches."""
+    symmetric = asymmetry(NAME, K) <= 100 * EPS
+    # Solvers take row j for the pull of alpha_j, and prediction takes column j. Make them one.
+    matrix = examined(FastDense(K if symmetric else np.ascontiguousarray(K.T)))
+    if matrix.convexity == "assumed" and has_negative_pair(K):
+        matrix.convexity = "indefinite"
+    if matrix.convexity == "indefinite":
+        matrix.norms = np.sqrt(np.maximum(K.max(axis=1), -K.min(axis=1)))
+    elif not symmetric:  # Then no objective has Kx for its gradient.
+        matrix.convexity = "assumed"
+    return matrix
+
+
+def examined(K: FastMatrix) -> FastMatrix:
+    """Test all of K by a Cholesky factorisation; if it is large, evenly spaced rows of it."""
+    n = len(K.diagonal)
+    whole = n <= SAMPLED_BEYOND
+    sample = K.dense() if whole else K.block(np.arange(0, n, n // SAMPLED_BEYOND + 1))
+    asymmetry(NAME, sample)
+    least = least_curvature(sample, [])
+    if least is None:
+        K.convexity = "indefinite"
+    else:
+        K.convexity = "tested" if whole else "assumed"
+        K.least_curvature = float(least.min())
+    return K
+
+
+def has_negative_pair(K: np.ndarray) -> bool:
+    """Whether some |K_ij| exceeds sqrt(K_ii K_jj), which no inner product does."""
+    limit = np.sqrt(K.diagonal().clip(min=0)) * (1 + 10 * SHIFTS[-1])
+    return any((np.abs(K[rows]) > np.outer(limit[rows], limit)).any() for rows in cut(len(K), 64))

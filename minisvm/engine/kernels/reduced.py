@@ -16,10 +16,9 @@ from typing import cast
 import numpy as np
 
 from ...qp.matrices import relative_error
-from ..arrays import cut, lazy
+from .. import cut, lazy
 from ..matrices import FastDense, FastFactor
 from ..matrices.cholesky import Cholesky
-from ..solvers.streamed import Streamed
 from ..threads import share
 from .gram import Gram
 from .tiles import Basis, in_strips
@@ -49,14 +48,17 @@ class Span:
         products = self.R @ square[np.ix_(kept, kept)] @ self.R.T
         self.skew = float(np.linalg.norm(products - np.eye(len(kept))))
 
-    def coefficients(self, w: np.ndarray) -> np.ndarray:
-        return w @ self.R
 
+class HeldFactor(FastFactor):
+    """Z as an array. Its rounding errors are the delivered model's, whose terms can cancel."""
 
-class OnSpan(FastFactor):
-    """Rounding errors as they are in the model delivered, whose terms can be large and cancel."""
+    def __init__(self, span: Span, Z: np.ndarray, norms: np.ndarray) -> None:
+        super().__init__(Z)
+        self.span = span
+        self.norms = norms
 
-    span: Span
+    def take(self, index: np.ndarray) -> FastFactor:
+        return HeldFactor(self.span, self.Z.take(index, axis=0), self.norms[index])
 
     def times_error(self, w: np.ndarray) -> np.ndarray:
         return relative_error(len(w)) * (self.span.reach @ np.abs(w)) * self.norms
@@ -72,20 +74,10 @@ class OnSpan(FastFactor):
         return estimate if (np.abs(estimate - w) <= error).all() else w
 
 
-class HeldFactor(OnSpan):
-    """Z as an array, for a few rows."""
+class StreamedFactor(HeldFactor):
+    """A Z too large to hold. `times` and `combine` are each a pass over the kernel values."""
 
-    def __init__(self, span: Span, Z: np.ndarray, norms: np.ndarray) -> None:
-        super().__init__(Z)
-        self.span = span
-        self.norms = norms
-
-    def take(self, index: np.ndarray) -> FastFactor:
-        return HeldFactor(self.span, self.Z.take(index, axis=0), self.norms[index])
-
-
-class StreamedFactor(OnSpan, Streamed):
-    """Z for some rows of K. A product costs their kernel values, but not the product with R."""
+    is_view = True
 
     def __init__(self, span: Span, K: Gram, index: np.ndarray) -> None:
         self.span = span
@@ -106,6 +98,7 @@ class StreamedFactor(OnSpan, Streamed):
         return StreamedFactor(self.span, cast(Gram, self.K.rough()), self.index)
 
     def held(self, index: np.ndarray) -> FastFactor:
+        """The matrix of these variables alone, with its Z as an array."""
         R, basis = self.span.R, self.basis
         Z = np.empty((len(index), self.width))
         half = self.width // 2
@@ -119,7 +112,7 @@ class StreamedFactor(OnSpan, Streamed):
         return HeldFactor(self.span, Z, self.norms[index])
 
     def times(self, w: np.ndarray) -> np.ndarray:
-        coef, unit = self.in_units(self.span.coefficients(w))
+        coef, unit = self.in_units(w @ self.span.R)
         f = np.zeros(len(self.K.lifted))
         is_used = np.zeros(len(f), bool)
         is_used[self.index] = w.any()

@@ -13,12 +13,11 @@ an array that is mostly indicators.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...kernels import values
-from ..arrays import cut
+from .. import cut
 from ..rows.sparse import (
     FREQUENT,
     MANY_RARE,
@@ -32,7 +31,6 @@ from ..rows.sparse import (
 )
 from ..threads import own_threads, share
 from . import Kernel
-from .given import on_any_rows
 
 FAR = 1e4  # Beyond this |u|^2 / 2, an RBF product has lost four digits to cancellation.
 TILE = 2**20  # Bytes in a tile: the cache of one core.
@@ -90,25 +88,22 @@ class Frame:
         return lifted
 
 
+@dataclass(eq=False)
 class Lifted:
     """Rows for the left of a kernel matrix."""
 
-    def __init__(self, kernel: Kernel, rows: np.ndarray, rare: SparseRows | None = None) -> None:
-        self.kernel = kernel
-        self.rows = rows
-        self.rare = rare
-        self.original: np.ndarray | None = None  # The dense columns as given, if some are far.
+    kernel: Kernel
+    rows: np.ndarray
+    rare: SparseRows | None = None
+    original: np.ndarray | None = None  # The dense columns as given, if some are far.
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, index: np.ndarray | slice) -> Lifted:
-        part = Lifted(
-            self.kernel, self.rows[index], None if self.rare is None else self.rare[index]
-        )
-        if self.original is not None:
-            part.original = self.original[index]
-        return part
+        rare = None if self.rare is None else self.rare[index]
+        original = None if self.original is None else self.original[index]
+        return Lifted(self.kernel, self.rows[index], rare, original)
 
     def mirror(self) -> np.ndarray:
         """The rows, made ready for the right of the product."""
@@ -150,14 +145,6 @@ def power(base: np.ndarray, degree: int) -> np.ndarray:
         if bit == "1":
             base *= factor
     return base
-
-
-def kernel_values(kernel: Kernel, A: Rows, B: Rows) -> np.ndarray:
-    """K(A, B), as an array."""
-    if callable(kernel.kind):
-        return values(on_any_rows(kernel.kind), A, B)  # type: ignore[arg-type]
-    frame = Frame(kernel, B)
-    return Basis(frame.lift(B)).matrix(frame.lift(A))
 
 
 class Panel:
@@ -223,7 +210,7 @@ class Basis:
         return result
 
 
-def in_strips(task: Callable[[slice], None], n: int, height: int, work: int) -> None:
+def in_strips(task: Callable[[slice], object], n: int, height: int, work: int) -> None:
     """Call `task` on n rows, `height` at a time; in threads if `work` a row makes that pay."""
 
     def quietly(rows: slice) -> None:

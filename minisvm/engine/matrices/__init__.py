@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...qp.matrices import Dense, Factor, Matrix, relative_error
-from ..arrays import lazy
+from .. import lazy
 from ..threads import by_strips
 
 GRADED = 1e8  # A ratio of squares that costs half of the digits.
@@ -89,8 +89,7 @@ class FastDense(FastMatrix, Dense):
         return self.array[i]
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
-        product = combine(x.astype(self.array.dtype, copy=False), self.array)
-        return product.astype(float, copy=False)
+        return combine(x.astype(self.array.dtype, copy=False), self.array)
 
 
 class FastFactor(FastMatrix, Factor):
@@ -131,10 +130,9 @@ class FastFactor(FastMatrix, Factor):
             return w
         used = np.flatnonzero(x != 0)
         error = relative_error(len(used)) * (np.abs(x[used]) @ abs(self.Z[used]))
-        is_near = np.abs(estimate - w) <= error
         if np.linalg.norm(estimate - w) <= self.primal_error(x):
             return estimate.clip(w - error, w + error)
-        return np.where(is_near, estimate, w)
+        return np.where(np.abs(estimate - w) <= error, estimate, w)
 
     def primal_error(self, x: np.ndarray) -> float:
         """A bound on the length of the rounding error in Z'x."""

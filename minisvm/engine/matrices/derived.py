@@ -28,11 +28,6 @@ class Ridged(FastFactor):
         rows[np.arange(len(index)), index] += self.ridge[index]
         return rows
 
-    def row(self, i: int) -> np.ndarray:
-        row = self.K.row(i)
-        row[i] += self.ridge[i]
-        return row
-
     def combine(self, x: np.ndarray) -> np.ndarray:
         return np.append(self.K.combine(x), self.root * x)
 
@@ -54,20 +49,9 @@ class Ridged(FastFactor):
         return not (self.ridge * d).any() and self.K.is_flat(d)
 
 
-def without_ridge(Q: Matrix) -> tuple[FastMatrix, np.ndarray | float]:
-    """K and the ridge, such that Q = K + diag(ridge)."""
-    return (Q.K, Q.ridge) if isinstance(Q, Ridged) else (fast(Q), 0.0)
-
-
-def factor_and_ridge(Q: Matrix) -> tuple[FastFactor, np.ndarray | float]:
-    """The same, for a Q that is known to be a factor."""
-    K, ridge = without_ridge(Q)
-    return cast(FastFactor, K), ridge
-
-
-def plus_ridge(K: FastFactor, ridge: np.ndarray | float) -> FastFactor:
-    """What `without_ridge` took apart."""
-    return Ridged(K, ridge) if isinstance(ridge, np.ndarray) else K
+def without_ridge(Q: Matrix) -> tuple[FastFactor, np.ndarray | float]:
+    """K and the ridge, such that Q = K + diag(ridge). K is a factor if Q is."""
+    return (Q.K, Q.ridge) if isinstance(Q, Ridged) else (cast(FastFactor, fast(Q)), 0.0)
 
 
 def primal_point(Q: Matrix, w: np.ndarray, x: np.ndarray) -> np.ndarray:

@@ -9,13 +9,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...qp.matrices import relative_error
-from ..arrays import cut, lazy
+from .. import cut, lazy
 from ..rows.sparse import SparseRows, ranges, squared_lengths
 from . import FastFactor
 
@@ -27,42 +26,31 @@ SLAB = 4096  # Entries. The rows that they pick from many vectors stay in the ca
 QUICK_ADD_AT = np.lib.NumpyVersion(np.__version__) >= "1.25.0"  # Before, bincount is far quicker.
 
 
-class Piece(NamedTuple):
+@dataclass
+class Piece:
     """Some rows, none of them empty."""
 
     rows: np.ndarray
     lengths: np.ndarray
-    starts: np.ndarray
     columns: np.ndarray
     data: np.ndarray
 
-    @classmethod
-    def of(
-        cls, rows: np.ndarray, lengths: np.ndarray, columns: np.ndarray, data: np.ndarray
-    ) -> Piece:
-        return cls(rows, lengths, lengths.cumsum() - lengths, columns, data)
+    def __post_init__(self) -> None:
+        self.starts = self.lengths.cumsum() - self.lengths
 
 
+@dataclass(eq=False)
 class Packed(FastFactor):
-    """Q = ZZ' + diag(lone), where Z is the `heavy` columns and then those of the `pieces`.
+    """Q = ZZ' + diag(lone), where Z is the `heavy` columns and then those of the `pieces`."""
 
-    `columns` says which of X's each is.
-    """
+    heavy: np.ndarray
+    pieces: list[Piece]
+    columns: np.ndarray  # Which of X's each is.
+    lone: np.ndarray
+    diagonal: np.ndarray
 
-    def __init__(
-        self,
-        heavy: np.ndarray,
-        pieces: list[Piece],
-        columns: np.ndarray,
-        lone: np.ndarray,
-        diagonal: np.ndarray,
-    ) -> None:
-        self.heavy = heavy
-        self.pieces = pieces
-        self.columns = columns
-        self.width = len(columns)
-        self.lone = lone
-        self.diagonal = diagonal
+    def __post_init__(self) -> None:
+        self.width = len(self.columns)
 
     def take(self, index: np.ndarray) -> Packed:
         """No variable may come twice."""
@@ -74,14 +62,14 @@ class Packed(FastFactor):
             kept = rows >= 0
             entries = kept.repeat(piece.lengths)
             columns, data = piece.columns[entries], piece.data[entries]
-            pieces.append(Piece.of(rows[kept], piece.lengths[kept], columns, data))
+            pieces.append(Piece(rows[kept], piece.lengths[kept], columns, data))
         heavy = self.heavy.take(index, axis=0)
         return Packed(heavy, pieces, self.columns, self.lone[index], self.diagonal[index])
 
     def mapped(self, function: Callable[[np.ndarray], np.ndarray]) -> Packed:
         """With this function of the sparse entries in their place."""
-        pieces = [piece._replace(data=function(piece.data)) for piece in self.pieces]
-        return Packed(self.heavy, pieces, self.columns, function(self.lone), self.diagonal)
+        pieces = [replace(piece, data=function(piece.data)) for piece in self.pieces]
+        return replace(self, pieces=pieces, lone=function(self.lone))
 
     @lazy
     def single(self) -> Packed:
@@ -176,47 +164,41 @@ def pack(X: SparseRows, heavy: np.ndarray, diagonal: np.ndarray) -> Packed:
     pieces = []
     for rows in np.split(order, cuts):
         entries = ranges(X.indptr[rows], X.indptr[rows + 1])
-        pieces.append(Piece.of(rows, lengths[rows], X.indices.take(entries), X.data.take(entries)))
+        pieces.append(Piece(rows, lengths[rows], X.indices.take(entries), X.data.take(entries)))
     return Packed(dense, pieces, np.append(heavy, shared), lone, diagonal)
 
 
-class Slab(NamedTuple):
-    """m rows of the same length."""
-
-    rows: np.ndarray  # (m,)
-    columns: np.ndarray  # (m, length)
-    data: np.ndarray  # (m, 1, length)
-
-
-class Stacked:
-    """XX' times many vectors at once.
+def stacked(K: Packed) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that multiplies each row of an array by K.
 
     With the vectors side by side, an entry of X picks a whole row of them. Rows of X that have the
     same length then make one batched matrix product. X' is laid out in the same way.
     """
+    columns = np.concatenate([piece.columns for piece in K.pieces])
+    rows = np.concatenate([piece.rows.repeat(piece.lengths) for piece in K.pieces])
+    data = np.concatenate([piece.data for piece in K.pieces])
+    order = np.argsort(columns.astype(np.min_scalar_type(K.width)), kind="stable")
+    # Its rows are in order of length too, since `pack` numbers the columns so.
+    transposed = Piece(np.arange(K.width), np.bincount(columns), rows[order], data[order])
+    by_row = [slab for piece in K.pieces for slab in slabs(piece)]
+    by_column = list(slabs(transposed))
 
-    def __init__(self, K: Packed) -> None:
-        self.K = K
-        self.by_row = [slab for piece in K.pieces for slab in slabs(piece)]
-        self.by_column = list(slabs(transposed(K)))
+    def times(vectors: np.ndarray) -> np.ndarray:
+        w = multiply(by_column, np.ascontiguousarray(vectors.T), K.width)
+        return K.lone * vectors + multiply(by_row, w, len(K.lone)).T
 
-    def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        """K times each row of `vectors`."""
-        w = multiply(self.by_column, np.ascontiguousarray(vectors.T), self.K.width)
-        product = self.K.lone * vectors
-        product += multiply(self.by_row, w, len(self.K.lone)).T
-        return product
+    return times
 
 
-def multiply(matrix: list[Slab], vectors: np.ndarray, height: int) -> np.ndarray:
+def multiply(matrix: list[tuple], vectors: np.ndarray, height: int) -> np.ndarray:
     product = np.zeros((height, vectors.shape[1]), np.float32)
     for rows, columns, data in matrix:
         product[rows] = (data @ vectors.take(columns, axis=0, mode="clip"))[:, 0]
     return product
 
 
-def slabs(piece: Piece) -> Iterator[Slab]:
-    """The piece's rows are in order of length."""
+def slabs(piece: Piece) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Rows of one length, with their columns and data. The piece's rows are in order of length."""
     lengths, firsts, counts = np.unique(piece.lengths, return_index=True, return_counts=True)
     for length, first, count in zip(lengths.tolist(), firsts.tolist(), counts.tolist()):
         entries = slice(piece.starts[first], piece.starts[first] + count * length)
@@ -224,13 +206,4 @@ def slabs(piece: Piece) -> Iterator[Slab]:
         columns = piece.columns[entries].reshape(count, length)
         data = piece.data[entries].reshape(count, 1, length)
         for some in cut(count, SLAB // length + 1):
-            yield Slab(rows[some], columns[some], data[some])
-
-
-def transposed(K: Packed) -> Piece:
-    """All of X'. Its rows are in order of length, since `pack` numbers the columns so."""
-    columns = np.concatenate([piece.columns for piece in K.pieces])
-    rows = np.concatenate([piece.rows.repeat(piece.lengths) for piece in K.pieces])
-    data = np.concatenate([piece.data for piece in K.pieces])
-    order = np.argsort(columns.astype(np.min_scalar_type(K.width)), kind="stable")
-    return Piece.of(np.arange(K.width), np.bincount(columns), rows[order], data[order])
+            yield rows[some], columns[some], data[some]

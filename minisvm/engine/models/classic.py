@@ -10,7 +10,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Optional
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from ...formulations.machine import Machine
 from ...qp.certificate import Status
 from ...qp.matrices import EPS
 from ...qp.problem import Point, Problem
-from ...qp.solve import Scale, Solution
+from ...qp.solve import Solution
 from ..certificate import PrimalPoint, full_judge, snapped
 from ..kernels.gram import SparseFactor
 from ..matrices import FastFactor, FastMatrix, fast
@@ -29,8 +28,8 @@ from ..rows.sparse import minus_row
 THINNEST = 1e-11  # Of the gradient's natural size: a margin that counts as none.
 LARGE_C = 1e4  # Times 1 / that size. Then a C-SVC's nu is within about a hundredth of its limit.
 LARGEST_CHANGE = 1e-12  # Of the sum of |alpha|. More would not be a matter of last bits.
-# The estimator's solver, with its options and any warm start already in it.
-Solve = Callable[[Problem, Optional[Scale]], Solution]
+# The estimator's solver, of a problem and a `Scale`. It has its options and any warm start.
+Solve = Callable[..., Solution]
 
 
 def train_c_svc(
@@ -93,11 +92,8 @@ def measured_from_boundary(
     f = K.times(w)
     row = inside[f[inside].argmin()] if inside.size else f.argmax()
     centre = K.features(np.array([row]))[0]
-    K = (
-        SparseFactor(minus_row(K.Z, centre))
-        if isinstance(K, SparseFactor)
-        else FastFactor(K.Z - centre)
-    )
+    Z = K.Z
+    K = FastFactor(Z - centre) if isinstance(Z, np.ndarray) else SparseFactor(minus_row(Z, centre))
     qp = one_class.dual(K, alpha.sum() / weight.sum(), weight)
     point = PrimalPoint(qp, alpha, K.times(w), w)
     shifted = full_judge(point, tol)

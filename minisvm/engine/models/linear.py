@@ -29,76 +29,44 @@ from ..matrices.derived import Ridged
 from .classic import Solve, no_worse_than_constant
 
 
-class Objective(NamedTuple):
+class LinearProblem(NamedTuple):
+    K: FastFactor  # If there is an intercept, its row 0 is the origin.
     squared: bool  # Whether the slack is.
-    intercept_scaling: float  # s, or 0 for no intercept. If there is one, row 0 of K is the origin.
+    intercept_scaling: float  # s, or 0 for no intercept.
 
-    @property
-    def first_row(self) -> int:
-        """Of K, that is a row of the data."""
-        return int(self.intercept_scaling > 0)
+    def dual(self, p: np.ndarray, sign: np.ndarray, cost: np.ndarray) -> Problem:
+        """Each multiplier has this sign, or either where that is 0."""
+        bound = np.full(len(p), np.inf) if self.squared else cost
+        ridge = 1 / (2 * cost) if self.squared else np.zeros(len(p))
+        lower = np.where(sign <= 0, -bound, 0)
+        upper = np.where(sign >= 0, bound, 0)
+        if not self.intercept_scaling:
+            return Problem(Ridged(self.K, ridge), p, lower, upper)
+        # The origin's multiplier balances the others, so it never comes near this bound.
+        reach = 2 * max(upper.sum(), -lower.sum())
+        Q = Ridged(self.K, np.append(self.intercept_scaling**2, ridge))
+        lower, upper = np.append(-reach, lower), np.append(reach, upper)
+        return Problem(Q, np.append(0, p), lower, upper, ends=[len(lower)], totals=[0])
 
-
-def classifier_dual(
-    K: FastFactor, y: np.ndarray, cost: np.ndarray, objective: Objective
-) -> Problem:
-    """For labels y of +1 and -1. Each multiplier has its label's sign."""
-    return dual(K, -y, y < 0, y > 0, cost, objective)
-
-
-def regressor_dual(
-    K: FastFactor, y: np.ndarray, cost: np.ndarray, epsilon: float, objective: Objective
-) -> Problem:
-    """A row has one multiplier for each side of the tube; with no tube, one of either sign."""
-    if not epsilon:
-        either = np.ones(len(y), bool)
-        return dual(K, -y, either, either, cost, objective)
-    rows = np.arange(len(K.diagonal))
-    K = K.take(np.append(rows, rows[objective.first_row :]))
-    above = np.repeat([True, False], len(y))
-    return dual(K, np.append(epsilon - y, -epsilon - y), ~above, above, np.tile(cost, 2), objective)
-
-
-def dual(
-    K: FastFactor,
-    p: np.ndarray,
-    negative: np.ndarray,
-    positive: np.ndarray,
-    cost: np.ndarray,
-    objective: Objective,
-) -> Problem:
-    """`negative` and `positive` say which signs each multiplier may have."""
-    bound = np.full(len(p), np.inf) if objective.squared else cost
-    ridge = 1 / (2 * cost) if objective.squared else np.zeros(len(p))
-    lower = np.where(negative, -bound, 0)
-    upper = np.where(positive, bound, 0)
-    if not objective.intercept_scaling:
-        return Problem(Ridged(K, ridge), p, lower, upper)
-    # The origin's multiplier balances the others, so it never comes near this bound.
-    reach = 2 * max(upper.sum(), -lower.sum())
-    ridge = np.append(objective.intercept_scaling**2, ridge)
-    lower, upper = np.append(-reach, lower), np.append(reach, upper)
-    return Problem(Ridged(K, ridge), np.append(0, p), lower, upper, ends=[len(ridge)], totals=[0])
+    def regression(self, y: np.ndarray, cost: np.ndarray, epsilon: float, solve: Solve) -> Machine:
+        """A row has one multiplier for each side of the tube; with no tube, one of either sign."""
+        if epsilon:
+            rows = np.arange(len(self.K.diagonal))
+            twice = self._replace(K=self.K.take(np.append(rows, rows[-len(y) :])))
+            p = np.append(epsilon - y, -epsilon - y)
+            qp = twice.dual(p, np.repeat([1, -1], len(y)), np.tile(cost, 2))
+        else:
+            qp = self.dual(-y, np.zeros(len(y)), cost)
+        size = target_scale(y, cost)
+        # f has no more digits than the targets.
+        return plane(qp, solve, lambda point: size).allowing(EPS * np.abs(y).max())
 
 
 def separating_plane(qp: Problem, solve: Solve) -> Machine:
-    """Solve a `classifier_dual`."""
+    """Solve the dual for labels y of +1 and -1, in which p is -y and the signs are y's."""
     rows = qp.p != 0  # All but the origin.
     # A tiny C makes f almost constant, and then tol must be small beside what f does vary by.
     return plane(qp, solve, lambda point: max(np.ptp((point.grad - qp.p)[rows]), LEAST_SPREAD))
-
-
-def regression_plane(
-    K: FastFactor,
-    y: np.ndarray,
-    cost: np.ndarray,
-    epsilon: float,
-    objective: Objective,
-    solve: Solve,
-) -> Machine:
-    size = target_scale(y, cost)
-    machine = plane(regressor_dual(K, y, cost, epsilon, objective), solve, lambda point: size)
-    return machine.allowing(EPS * np.abs(y).max())  # f has no more digits than the targets.
 
 
 def plane(qp: Problem, solve: Solve, scale: Scale) -> Machine:

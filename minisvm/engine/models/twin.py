@@ -13,7 +13,8 @@ Reference: Shao, Zhang, Yang, Jing and Deng, Neural Computing and Applications 2
 
 from __future__ import annotations
 
-from typing import Union
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,24 +22,21 @@ from ...formulations import twin
 from ...formulations.machine import Machine
 from ...formulations.regression import target_scale
 from ...qp.problem import Problem
-from ...qp.solve import Scale
 from ..matrices import FastDense
 from ..matrices.cholesky import invert_lower
 from .classic import Solve
 
-Ridge = Union[float, np.ndarray]  # One number, or one for each column.
+
+class TwinProblem(NamedTuple):
+    X: np.ndarray
+    weight: np.ndarray
+    c: float
+    ridge: np.ndarray | float  # One number, or one for each column.
 
 
-def twin_plane(
-    X: np.ndarray,
-    own: np.ndarray,
-    weight: np.ndarray,
-    c: float,
-    ridge: Ridge,
-    loss: str,
-    solve: Solve,
-) -> Machine:
+def twin_plane(problem: TwinProblem, own: np.ndarray, loss: str, solve: Solve) -> Machine:
     """The plane near the rows that `own` marks, with the others on its negative side."""
+    X, weight, c, ridge = problem
     other = ~own
     centre, HH = centre_and_scatter(X[own], weight[own])
     G = twin.with_ones(X[other], centre)
@@ -54,15 +52,8 @@ def twin_plane(
     return twin.uncentred(plane._replace(alpha=alpha), X, centre)
 
 
-def lower_function(
-    X: np.ndarray,
-    y: np.ndarray,
-    weight: np.ndarray,
-    c: float,
-    epsilon: float,
-    ridge: Ridge,
-    solve: Solve,
-) -> Machine:
+def lower_function(problem: TwinProblem, y: np.ndarray, epsilon: float, solve: Solve) -> Machine:
+    X, weight, c, ridge = problem
     centre, JJ = centre_and_scatter(X.copy(), weight)
     J = twin.with_ones(X, centre)
     M = twin.with_ridge(JJ, ridge, JJ.diagonal()[:-1])
@@ -70,21 +61,15 @@ def lower_function(
     unit = np.sqrt(M.diagonal())  # At a unit diagonal, the columns' units cost no digits.
     u = np.linalg.solve(M / np.outer(unit, unit), (weight * (y - middle)) @ J / unit) / unit
     size = target_scale(y, weight)
-    v = hinge_plane(M, J, J @ u - (y - middle) - epsilon, c * weight, solve, lambda point: size)
+    margin = J @ u - (y - middle) - epsilon
+    v = hinge_plane(M, J, margin, c * weight, lambda qp: solve(qp, lambda point: size))
     return twin.uncentred(v._replace(w=u[:-1] + v.w, b=u[-1] + v.b + middle, C=c), X, centre)
 
 
-def hinge_plane(
-    M: np.ndarray,
-    G: np.ndarray,
-    margin: np.ndarray | float,
-    cost: np.ndarray,
-    solve: Solve,
-    scale: Scale | None = None,
-) -> Machine:
+def hinge_plane(M: np.ndarray, G: np.ndarray, margin: Any, cost: Any, solve: Callable) -> Machine:
     """minimise u'Mu / 2 + sum(cost max(0, margin + Gu)), through its dual."""
     R = invert_lower(np.linalg.cholesky(M))
-    return twin.machine(solve(twin.dual(G, R, cost, margin), scale), G, R)
+    return twin.machine(solve(twin.dual(G, R, cost, margin)), G, R)
 
 
 def squared_plane(M: np.ndarray, G: np.ndarray, cost: np.ndarray, solve: Solve) -> Machine:
@@ -115,7 +100,3 @@ def centre_and_scatter(X: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, n
     HH = np.diag(np.append(0 * shift, weight.sum()))
     HH[:-1, :-1] = X.T @ X
     return first + shift, HH
-
-
-def negated(machine: Machine) -> Machine:
-    return machine._replace(alpha=-machine.alpha, b=-machine.b, w=-np.asarray(machine.w))

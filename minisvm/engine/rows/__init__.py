@@ -2,12 +2,55 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from ..arrays import RowError, as_numbers
+from ...qp.arrays import as_floats
 from .sparse import Rows, SparseRows, dense_unless_wide
+
+
+class RowError(ValueError):
+    """A fault in one row, so that a caller who knows the row's line in a file can say that."""
+
+    def __init__(self, cause: str, row: int, place: str = "at row {}") -> None:
+        super().__init__(cause, row, place)
+        self.cause = cause
+        self.row = int(row)
+        self.place = place
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.place.format(self.row)}"
+
+
+def as_numbers(value: Any, name: str) -> np.ndarray:
+    """As `as_floats`, but every kind of missing value becomes NaN, for the caller to locate.
+
+    Dates and durations are counted in their own unit.
+    """
+    with suppress(TypeError, ValueError):  # `as_floats` will say what is wrong.
+        value = np.asanyarray(value.toarray() if hasattr(value, "toarray") else value)
+    kind = value.dtype.kind if isinstance(value, np.ndarray) else None
+    if kind == "c":
+        raise ValueError(f"{name} must hold real numbers. Complex data not supported")
+    if kind in ("m", "M", "O") and not (hasattr(value, "filled") and np.ma.is_masked(value)):
+        value = np.asarray(value)
+        if kind == "O":
+            value = np.where(are_missing(value), np.nan, value)
+        else:
+            value = np.where(np.isnat(value), np.nan, value.astype(float))
+    return as_floats(name, value)
+
+
+def are_missing(values: np.ndarray) -> np.ndarray:
+    return np.array([is_missing(value) for value in values.flat], bool).reshape(values.shape)
+
+
+def is_missing(value: Any) -> bool:
+    """None; or NaN, NaT or pandas's NA, which are not equal to themselves."""
+    same = value == value
+    return value is None or same is False or same is np.False_ or type(same).__name__ == "NAType"
 
 
 def as_rows(X: Any, name: str = "X", keep_sparse: bool = False) -> Rows:
@@ -34,11 +77,9 @@ def as_rows(X: Any, name: str = "X", keep_sparse: bool = False) -> Rows:
     values = X.data if isinstance(X, SparseRows) else X.reshape(-1)
     if not np.isfinite(values.min(initial=0)) or not np.isfinite(values.max(initial=0)):
         k = int(np.isfinite(values).argmin())
-        i, j = (
-            (X.row_of_entry[k], X.indices[k])
-            if isinstance(X, SparseRows)
-            else divmod(k, X.shape[1])
-        )
+        i, j = divmod(k, X.shape[1])
+        if isinstance(X, SparseRows):
+            i, j = X.row_of_entry[k], X.indices[k]
         cause = f"{name} must hold no NaN, inf or other missing value, got {values[k]}"
         raise RowError(cause, i, f"at row {{}}, column {j}")
     return X

@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...qp.matrices import EPS
-from ..arrays import cut
+from .. import cut
 from .sparse import Rows, SparseRows, take_rows
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import cut
+from ...qp.arrays import require
+from .. import cut
 from .sparse import Rows, SparseRows, as_dense, as_sparse, take_columns
 
 AT_ONCE = 2**22  # Entries of X that are copied at one time.
@@ -32,10 +33,8 @@ def resolve_gamma(gamma: str | float, X: Rows, weight: np.ndarray) -> float:
         if gamma == "scale":
             overall = means.sum() / d
             spread += np.square(means - overall).sum() + (d - len(means)) * overall**2
-    if not (spread == 0 or 1e-300 < spread < 1e300):
-        raise ValueError(
-            f"the variance of X must be within 1e-300 and 1e300 to set gamma, got {spread:.3g}"
-        )
+    need = "within 1e-300 and 1e300 to set gamma"
+    require(spread == 0 or 1e-300 < spread < 1e300, "the variance of X", need, float(spread))
     return 1 / float(spread) if spread else 1.0
 
 
@@ -78,15 +77,19 @@ class Scaling(NamedTuple):
         middle = low / 2 + high / 2
         radius = high / 2 - low / 2
         if robust:
-            middle, radius = robust_sizes(X, columns, middle, 2 * radius)
+            radius = 2 * radius  # A sparse column with few entries keeps its whole width.
+            places = np.arange(len(columns))
+            if isinstance(X, SparseRows):
+                places = places[np.unique(X.indices, return_counts=True)[1] > trimmed_count(len(X))]
+            for part in cut(len(places), AT_ONCE // len(X) + 1):
+                cells = as_dense(take_columns(X, columns[places[part]]))
+                middle[places[part]], radius[places[part]] = middle_and_spread(cells)
         kept = radius > CONSTANT * np.abs(middle)
         if keep_constant:  # But what rounding does to a large constant must stay small.
             radius = np.where(kept, radius, np.maximum(1, 1e6 * CONSTANT * np.abs(middle)))
             kept = radius > 0
-        sparse = isinstance(X, SparseRows)
-        return Scaling(
-            columns[kept], 1 / radius[kept], None if sparse else middle[kept], keep_constant
-        )
+        shift = None if isinstance(X, SparseRows) else middle[kept]
+        return Scaling(columns[kept], 1 / radius[kept], shift, keep_constant)
 
     def apply(self, X: Rows) -> Rows:
         if self.middle is not None:
@@ -101,19 +104,6 @@ class Scaling(NamedTuple):
         return stretched if self.keeps_others else stretched.where(listed)
 
 
-def robust_sizes(
-    X: Rows, columns: np.ndarray, middle: np.ndarray, width: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The middle and spread of these columns. A sparse one with few entries keeps its width."""
-    places = np.arange(len(columns))
-    if isinstance(X, SparseRows):
-        places = places[np.unique(X.indices, return_counts=True)[1] > trimmed_count(len(X))]
-    for part in cut(len(places), AT_ONCE // len(X) + 1):
-        some = places[part]
-        middle[some], width[some] = middle_and_spread(as_dense(take_columns(X, columns[some])))
-    return middle, width
-
-
 def column_ranges(X: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The columns that are in use, and the least and greatest value of each."""
     if not isinstance(X, SparseRows):
@@ -123,11 +113,9 @@ def column_ranges(X: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     low = np.minimum.reduceat(X.data[order], starts)
     high = np.maximum.reduceat(X.data[order], starts)
     has_zeros = counts < len(X)
-    return (
-        columns,
-        np.where(has_zeros, low.clip(max=0), low),
-        np.where(has_zeros, high.clip(min=0), high),
-    )
+    low[has_zeros] = low[has_zeros].clip(max=0)
+    high[has_zeros] = high[has_zeros].clip(min=0)
+    return columns, low, high
 
 
 def trimmed_count(n: int, share: float = TRIMMED) -> int:

@@ -6,15 +6,12 @@ The layout is SciPy's CSR. Nothing here allocates by the number of columns, but 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Union
 
 import numpy as np
 
-from ..arrays import cut
-
-STRIP = 2**16  # Entries.
 FREQUENT = 12  # A column that one row in so many uses is quicker dense.
 MANY_RARE = 200  # Other columns, from which it pays to treat an array as sparse rows.
 SORTING = 8  # A flag for each of so many columns costs less than sorting one entry.
@@ -47,13 +44,8 @@ class SparseRows:
         if isinstance(rows, slice) and rows.step is None and len(starts):
             run = slice(starts[0], stops[-1])
             return SparseRows(self.data[run], self.indices[run], indptr, shape)
-        data = np.empty(indptr[-1], self.data.dtype)
-        indices = np.empty(indptr[-1], self.indices.dtype)
-        for some, entries in strips(indptr):
-            picked = ranges(starts[some], stops[some])
-            data[entries] = self.data.take(picked)
-            indices[entries] = self.indices.take(picked)
-        return SparseRows(data, indices, indptr, shape)
+        picked = ranges(starts, stops)
+        return SparseRows(self.data.take(picked), self.indices.take(picked), indptr, shape)
 
     def toarray(self) -> np.ndarray:
         dense = np.zeros(self.shape)
@@ -112,13 +104,6 @@ class SparseRows:
 
 
 Rows = Union[np.ndarray, SparseRows]
-
-
-def strips(indptr: np.ndarray) -> Iterator[tuple[slice, slice]]:
-    """Runs of rows, each with its run of entries. Work on them needs no large fresh array."""
-    n = len(indptr) - 1
-    for rows in cut(n, STRIP * n // (int(indptr[-1]) + 1) + 1):
-        yield rows, slice(indptr[rows.start], indptr[rows.stop])
 
 
 def ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:

@@ -8,14 +8,16 @@ Reference: Joachims, Making large-scale SVM learning practical (1999).
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
+from ...qp.cache import RowCache
 from ...qp.certificate import kkt_violation, reduced_gradient
 from ...qp.problem import Point, Solver, Steps
-from ..matrices import FastDense, fast
-from ..matrices.cache import BlockCache, cache_buffer
+from ..matrices import FastDense
+from ..matrices.cache import BlockCache
 from .active_set import descend, greatest, violators
 from .smo import OVERSHOOT, tuned_smo
 
@@ -25,7 +27,6 @@ FREE_SHARE = 0.55  # Of a block. It grows with the free variables, which are bes
 BURST = 30  # The fewest SMO steps between two counts of the free variables.
 STEPS_EACH = 3.0  # An exact step on m variables costs about so many SMO steps for each,
 CUBE_A_STEP = 240_000  # and m^3 / this more for its factorisation.
-TAKING_PART = 350  # About how many variables move in an opening: it sets the length of a burst.
 
 
 def blocks(point: Point, tol: float) -> Steps:
@@ -72,14 +73,13 @@ def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator)
     return np.sort(np.append(free, chosen))
 
 
-def pairs_and_faces(point: Point, tol: float, size: int = 0) -> Steps:
+def pairs_and_faces(point: Point, tol: float) -> Steps:
     """Bursts of SMO, which finds the free variables, between steps that move them all at once.
 
     A step that solves a system is dear, cubic in its size. It waits until SMO has cost as much;
     less each time, since a problem that keeps needing such steps is one where SMO zigzags.
-    `size` is about how many variables take part, if that is not all of them.
     """
-    size = size or len(point.x)
+    size = len(point.x)
     # A problem that a few exact steps will solve should get its exact answer.
     pairs = tuned_smo(point, tol, OVERSHOOT if size > BURST else 1.0)
     burst = size // 5 + BURST
@@ -108,18 +108,11 @@ def opening(then: Solver, few: int, point: Point, tol: float) -> Steps:
 
     Classes that are easy to tell apart have few support vectors, and SMO computes only their rows.
     """
-    done = False
-    n = len(point.x)
     if np.count_nonzero(point.x) < few:
-        K = fast(point.qp.Q)
-        Q = BlockCache(K, cache_buffer(K, megabytes=16 * few * n / 2**20))
-        Q.expect(np.flatnonzero(point.is_free()))
-        whole = point.restrict(np.arange(n), Q)
-        whole.grad = reduced_gradient(point).astype(Q.store.dtype)
-        steps = enumerate(pairs_and_faces(whole, tol, size=min(n, TAKING_PART)))
-        done = all(Q.filled < few and count < 4 * few for count, _ in steps)
-        point.grad += Q @ (whole.x - point.x)
-        point.x[:] = whole.x
+        Q = RowCache(point.qp.Q, megabytes=np.inf)
+        for count, _ in enumerate(pairs_and_faces(replace(point, qp=replace(point.qp, Q=Q)), tol)):
+            if Q.kept.cache_info().misses >= few or count >= 4 * few:
+                break
         yield point
-    if not done:
+    if kkt_violation(point) > tol:
         yield from then(point, tol)

@@ -15,10 +15,14 @@ is float32 and measured from where the descent began, so its errors are small be
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+
+from ...qp.convexity import groups_among
+from ...qp.problem import Point
+from ..matrices.derived import without_ridge
 
 EAGERNESS = 1.2  # t is kept so much longer than the best, which finds the bounds sooner.
 LONGEST = 4.0  # A limit on the best length, which along a flat step is infinite.
@@ -31,33 +35,28 @@ MOST_TRIES = 40  # For a projection's multiplier. Two are usual.
 TINY = 1e-30  # Keeps 0 / 0 away.
 
 
-class Siblings(NamedTuple):
-    """Problems with Q = K + diag(ridge) for one K, each at a feasible point."""
-
-    grad: np.ndarray
-    down: np.ndarray  # lower - x.
-    up: np.ndarray  # upper - x.
-    diagonal: np.ndarray  # Of Q.
-    ridge: np.ndarray
-
-
 class Descent:
-    def __init__(self, stack: Siblings, groups: Sequence[slice], t: float = 1.0) -> None:
-        grad, down, up, diagonal, ridge = stack
-        self.grad = grad.astype(np.float32)
-        self.down = down.astype(np.float32)
-        self.up = up.astype(np.float32)
-        self.ridge = ridge.astype(np.float32)
-        self.groups = groups
-        floor = LEAST_DIAGONAL * diagonal.mean() + TINY
-        self.inverse = 1 / np.maximum(diagonal, floor).astype(np.float32)
-        across_box = np.mean(up - down) * diagonal.mean() / np.abs(grad).mean()
+    def __init__(self, points: list[Point], index: np.ndarray, t: float = 1.0) -> None:
+        """On these variables of problems that have the same K and groups. Each grad has its b."""
+
+        def stack(each: Callable[[Point], Any]) -> np.ndarray:
+            return np.array([each(point)[index] for point in points], np.float32)
+
+        self.grad = stack(lambda point: point.grad)
+        self.down = stack(lambda point: point.qp.lower - point.x)
+        self.up = stack(lambda point: point.qp.upper - point.x)
+        self.ridge = stack(lambda point: without_ridge(point.qp.Q)[1] + 0 * point.x)
+        diagonal = stack(lambda point: point.qp.Q.diagonal)
+        self.groups = groups = groups_among(points[0].qp, index)
+        size = float(diagonal.mean())
+        self.inverse = 1 / np.maximum(diagonal, LEAST_DIAGONAL * size + TINY)
+        across_box = np.mean(self.up - self.down, dtype=float) * size / np.abs(self.grad).mean()
         self.greatest_t = float(min(MOST_CROSSINGS * across_box, GREATEST_T))
-        self.t = np.full((len(grad), 1), min(t, self.greatest_t), np.float32)
+        self.t = np.full((len(points), 1), min(t, self.greatest_t), np.float32)
         self.moved = np.zeros_like(self.grad)
-        self.excess = np.zeros((len(grad), len(groups)), np.float32)  # Of each sum.
+        self.excess = np.zeros((len(points), len(groups)), np.float32)  # Of each sum.
         self.momentum = np.zeros_like(self.grad)  # beta s / t.
-        self.violation = np.full(len(grad), np.inf)  # No less than the KKT violation.
+        self.violation = np.full(len(points), np.inf)  # No less than the KKT violation.
 
     def keep(self, problems: np.ndarray) -> None:
         """Drop all other problems from the stack."""
@@ -87,12 +86,8 @@ class Descent:
 
     def arrival(self, row: int, x: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
         """Where one problem has got to from x, in float64 and exactly on the bounds that it met."""
-        x = x + self.moved[row]
-        x = np.where(self.down[row] == 0, lower, x)
+        x = np.where(self.down[row] == 0, lower, x + self.moved[row])
         return np.where(self.up[row] == 0, upper, x)
-
-    def idle_share(self) -> float:
-        return np.count_nonzero(is_idle(self.grad, self.down, self.up)) / self.grad.size
 
     def direction(self) -> np.ndarray:
         d = self.momentum - self.inverse * self.grad

@@ -7,20 +7,20 @@ then brings the gradient of all the variables up to date. `descent.py` has the s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
 from ...qp.certificate import kkt_violation, reduced_gradient
-from ...qp.convexity import groups_among
 from ...qp.problem import Point, Problem, Steps
-from ..arrays import cut
+from .. import cut
 from ..certificate import snapped
 from ..matrices import FastMatrix
 from ..matrices.derived import without_ridge
-from ..matrices.packed import Packed, Stacked
+from ..matrices.packed import Packed, stacked
 from ..threads import share
-from .descent import Descent, Siblings, is_idle
+from .descent import Descent, is_idle
 
 FALL = 30  # Of the violation in a round. Beyond that, the variables left out have begun to matter.
 MOST_STEPS = 200  # In a round.
@@ -57,15 +57,17 @@ class ProjectedGradient:
         qp = point.qp
         exact, ridge = without_ridge(qp.Q)
         K = exact.rough()
-        ridge = ridge + np.zeros(len(qp.p))
         t = 1.0
         steps = MOST_STEPS
         while self.budget > 0 and (violation := kkt_violation(point)) > tol:
+            reduced = reduced_gradient(point)
+            index = np.flatnonzero(~is_idle(reduced, qp.lower - point.x, qp.upper - point.x))
             # A working set that was done with at once was too small: the next round takes all.
-            index, stack = working_set(point, ridge, take_all=steps < LOOK_EVERY)
-            part = K if len(index) == len(ridge) else K.take(index)
+            if steps < LOOK_EVERY or len(index) > WORTH_A_COPY * len(reduced):
+                index = np.arange(len(reduced))
+            part = K if len(index) == len(reduced) else K.take(index)
             with np.errstate(all="ignore"):  # An overflow is caught below.
-                descent = Descent(stack, groups_among(qp, index), t)
+                descent = Descent([Point(qp, point.x, reduced)], index, t)
                 steps = run_descent(descent, part, max(violation / FALL, 0.95 * tol))
                 x = point.x.copy()
                 x[index] = descent.arrival(0, x[index], qp.lower[index], qp.upper[index])
@@ -80,26 +82,14 @@ class ProjectedGradient:
             yield point
 
 
-def working_set(point: Point, ridge: np.ndarray, take_all: bool) -> tuple[np.ndarray, Siblings]:
-    """The variables for a round, and their problem as a stack of one."""
-    qp = point.qp
-    reduced = reduced_gradient(point)
-    down, up = qp.lower - point.x, qp.upper - point.x
-    index = np.flatnonzero(~is_idle(reduced, down, up))
-    if take_all or len(index) > WORTH_A_COPY * len(reduced):
-        index = np.arange(len(reduced))
-    return index, Siblings(
-        *(each[None, index] for each in (reduced, down, up, qp.Q.diagonal, ridge))
-    )
-
-
 def run_descent(descent: Descent, K: FastMatrix, goal: float) -> int:
     """Returns the number of steps."""
     for count in range(1, MOST_STEPS + 1):
         descent.step(lambda d: K @ d[0])
         if not descent.violation.item() > goal:
             break
-        if count % LOOK_EVERY == 0 and descent.idle_share() > MOST_IDLE:
+        looks = count % LOOK_EVERY == 0
+        if looks and is_idle(descent.grad, descent.down, descent.up).mean() > MOST_IDLE:
             break
     return count
 
@@ -111,9 +101,7 @@ def with_exact_sums(qp: Problem, x: np.ndarray) -> np.ndarray:
     return snapped(qp, x + free * qp.spread(share))
 
 
-def starts_together(
-    problems: Sequence[Problem], times_K: Callable[[np.ndarray], np.ndarray], tol: float
-) -> list[np.ndarray]:
+def starts_together(problems: list[Problem], times_K: Callable, tol: float) -> list[np.ndarray]:
     """An x for each problem. They have the same groups, and x = 0 is feasible.
 
     `times_K` multiplies each row of an array by K, and reads each index of the sparse rows once.
@@ -123,7 +111,7 @@ def starts_together(
     starts = [np.zeros(n)] * len(problems)
     left = np.arange(len(problems))
     with np.errstate(all="ignore"):  # A start that has overflowed is not used.
-        descent = Descent(at_zero(problems), problems[0].groups)
+        descent = Descent([Point(qp, starts[0], qp.p) for qp in problems], np.arange(n))
         for count in range(1, STEPS_TOGETHER + 1):
             descent.step(times_K)
             going = descent.violation > AIM * tol
@@ -142,27 +130,12 @@ def starts_together(
     return starts
 
 
-def at_zero(problems: Sequence[Problem]) -> Siblings:
-    return Siblings(
-        grad=np.array([qp.p for qp in problems]),
-        down=np.array([qp.lower for qp in problems]),
-        up=np.array([qp.upper for qp in problems]),
-        diagonal=np.array([qp.Q.diagonal for qp in problems]),
-        ridge=np.array([np.zeros(len(qp.p)) + without_ridge(qp.Q)[1] for qp in problems]),
-    )
-
-
-def rest_starts(
-    K: FastMatrix, problem: Callable[[int], Problem], k: int, tol: float
-) -> list[np.ndarray]:
+def rest_starts(K: FastMatrix, problem: Callable, k: int, tol: float) -> list[np.ndarray]:
     """An x for each of the k classes' problems; or none, if this would not pay."""
     most = min(MOST_TOGETHER, MOST_VARIABLES // len(K.diagonal))
     if min(k, most) < FEWEST_TOGETHER or not suits(problem(0)):
         return []
-    packed = K.rough()
-    if not isinstance(packed, Packed):
-        return []
-    times_K = Stacked(packed)
+    times_K = stacked(cast(Packed, K.rough()))
 
     def start(classes: slice) -> list[np.ndarray]:
         return starts_together([problem(code) for code in range(k)[classes]], times_K, tol)

@@ -7,17 +7,15 @@ Reference: Chen, Epperly, Tropp and Webber, Randomly pivoted Cholesky (2022).
 
 from __future__ import annotations
 
-from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
-from typing import cast
 
 import numpy as np
 
 from ...qp.certificate import kkt_violation
 from ...qp.problem import Point, Problem, Solver, Steps
-from ..arrays import cut
+from .. import cut
 from ..certificate import primal_point_at
 from ..matrices import FastFactor, FastMatrix, fast
 from ..matrices.cholesky import Cholesky
@@ -53,7 +51,7 @@ def with_low_rank_start(
     """The solver, until the problem proves long. If Q suits, Newton then goes on, and leaves x."""
     qp = point.qp
     start = point.x.copy()
-    with closing(cast(Generator, solver(point, tol))) as steps:
+    with closing(solver(point, tol)) as steps:
         for current in steps:
             yield current
             # One that can shrink so soon has few variables in play, and will not take long.

@@ -17,6 +17,7 @@ Reference: Li, Sun and Toh, SIAM Journal on Optimization 28 (2018), 433-458.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -28,7 +29,7 @@ from ...qp.rays import is_ray
 from ..certificate import PrimalPoint, primal_point_at, snapped
 from ..kernels.gram import SparseFactor
 from ..matrices import FastFactor
-from ..matrices.derived import Ridged, factor_and_ridge, plus_ridge, primal_point, without_ridge
+from ..matrices.derived import Ridged, primal_point, without_ridge
 from ..matrices.packed import Packed
 from .newton_step import EVERY, Hessian, SparseHessian, line_search, rows_in_play, sampled_problem
 
@@ -40,12 +41,13 @@ STIFFEST = 1e14  # sigma times Q at the start. Beyond it, a first step overshoot
 def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
     """One step is one proximal round. It leaves its w in the point, and grad as Zw + p."""
     qp = point.qp
-    K, ridge = factor_and_ridge(qp.Q)
+    K, ridge = without_ridge(qp.Q)
     d = K.width
     Zx, b, cold = K.combine(point.x), group_multipliers(point), w is None
     w = Zx if w is None else w[:d]
     natural = NO_PULL / float(np.min(ridge)) if np.all(ridge) else natural_sigma(qp, qp.p)
-    sigma = first_sigma(qp, natural)
+    size = float(qp.Q.diagonal.mean()) or 1
+    sigma = min(natural, STIFFEST / size) if natural < np.inf else 1 / size
     bounded = qp.is_boxed() or np.all(ridge)
     if cold and bounded and (part := sampled_problem(point)):
         start = (point.grad + qp.spread(b))[::EVERY]
@@ -85,11 +87,6 @@ def newton(point: Point, tol: float, w: np.ndarray | None = None) -> Steps:
         sigma = min(sigma, 1e10 * natural_sigma(qp, reduced))  # More only magnifies rounding error.
 
 
-def first_sigma(qp: Problem, natural: float) -> float:
-    size = float(qp.Q.diagonal.mean()) or 1
-    return min(natural, STIFFEST / size) if natural < np.inf else 1 / size
-
-
 def is_finished(point: Point, tol: float, violation: float, residual: np.ndarray) -> bool:
     """A round meets the sums, and w = Z'x, only in the limit. Whether the point holds with both."""
     qp = point.qp
@@ -120,7 +117,7 @@ def proximal_round(
     Takes Zw + p + b, and the residuals at point.x. Gives x, the change in (w, b), and the steps.
     """
     qp = point.qp
-    K, ridge = factor_and_ridge(qp.Q)
+    K, ridge = without_ridge(qp.Q)
     d = K.width
     own_sigma = sigma / (1 + sigma * ridge)
     kind: Any = SparseHessian if isinstance(K, Packed) else Hessian
@@ -136,7 +133,7 @@ def proximal_round(
         slope = float(residual @ step)
         # `unclipped` is updated, not recomputed: sigma would magnify the rounding error in Zw.
         change = -own_sigma * (change + qp.spread(step[d:]))
-        t = line_search(qp, unclipped, x, change, slope, float(step[:d] @ step[:d]), own_sigma)
+        t = line_search(qp, unclipped, change, slope, float(step[:d] @ step[:d]), own_sigma)
         shift, unclipped = shift + t * step, unclipped + t * change
         x, before = unclipped.clip(qp.lower, qp.upper), x
         residual[:d] += t * step[:d]
@@ -146,46 +143,38 @@ def proximal_round(
     return x, shift, steps
 
 
-class NewtonInSpan:
-    """Newton on a factor with more columns than rows, some of them far larger than the others.
+class NewtonOnAxes:
+    """Newton on another factor K of Q, whose w `outward` turns into Q's. It keeps that w."""
 
-    No solver that works on ZZ' can see the small columns beside the large ones. But w lies in the
-    span of the rows, which has only n axes. Householder's QR finds them, and if the largest columns
-    come first it keeps the digits of every column. The axes and w are kept between attempts.
-    """
-
-    def __init__(self, Z: np.ndarray) -> None:
-        order = np.argsort(-np.einsum("ij,ij->j", Z, Z))
-        axes, R = np.linalg.qr(Z[:, order].T)
-        self.axes = axes[np.argsort(order)]
-        self.Q = FastFactor(np.ascontiguousarray(R.T))
-        self.w: np.ndarray | None = None
-
-    def __call__(self, point: Point, tol: float) -> Steps:
-        Q = plus_ridge(self.Q, without_ridge(point.qp.Q)[1])
-        inner = PrimalPoint(replace(point.qp, Q=Q), point.x, point.grad)
-        for _ in newton(inner, tol, self.w):
-            if inner.w is not None:
-                self.w = inner.w[: self.axes.shape[1]]
-                point.w = primal_point(point.qp.Q, self.axes @ self.w, point.x)
-            yield inner
-
-
-class SparseNewton:
-    """Newton on sparse rows, with the columns of one entry as a ridge. It keeps its w."""
-
-    def __init__(self, K: SparseFactor) -> None:
+    def __init__(self, K: FastFactor, outward: Callable[[np.ndarray], np.ndarray]) -> None:
         self.K = K
+        self.outward = outward
         self.w: np.ndarray | None = None
 
     def __call__(self, point: Point, tol: float) -> Steps:
-        K = self.K.packed
-        Q = Ridged(K, without_ridge(point.qp.Q)[1] + K.lone)
+        K, ridge = self.K, without_ridge(point.qp.Q)[1]
+        ridge = ridge + K.lone if isinstance(K, Packed) else ridge
+        Q = Ridged(K, ridge) if isinstance(ridge, np.ndarray) else K
         inner = PrimalPoint(replace(point.qp, Q=Q), point.x, point.grad)
         for _ in newton(inner, tol, self.w):
             if inner.w is not None:
                 self.w = inner.w[: K.width]
-                w = np.zeros(self.K.width)  # Only on heavy columns can it be better than Z'x.
-                w[K.columns] = self.w
-                point.w = primal_point(point.qp.Q, w, point.x)
+                point.w = primal_point(point.qp.Q, self.outward(self.w), point.x)
             yield inner
+
+
+def newton_in_span(Z: np.ndarray) -> NewtonOnAxes:
+    """For a factor with more columns than rows, some of them far larger than the others.
+
+    No solver that works on ZZ' can see the small columns beside the large ones. But w lies in the
+    span of the rows, which has only n axes. Householder's QR finds them, and if the largest columns
+    come first it keeps the digits of every column.
+    """
+    order = np.argsort(-np.einsum("ij,ij->j", Z, Z))
+    axes, R = np.linalg.qr(Z[:, order].T)
+    return NewtonOnAxes(FastFactor(np.ascontiguousarray(R.T)), axes[np.argsort(order)].dot)
+
+
+def sparse_newton(K: SparseFactor) -> NewtonOnAxes:
+    """The columns of one entry become a ridge. Only on heavy ones can its w be better than Z'x."""
+    return NewtonOnAxes(K.packed, lambda w: np.bincount(K.packed.columns, w, K.width).astype(float))

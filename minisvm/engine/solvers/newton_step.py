@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from ...qp.problem import Point, Problem
+from .. import cut
 from ..matrices import FastFactor
-from ..matrices.derived import Ridged, factor_and_ridge
+from ..matrices.derived import Ridged, without_ridge
 from ..matrices.packed import Packed
 from ..rows.sparse import squared_lengths
 from ..threads import by_strips
@@ -70,8 +71,7 @@ class Hessian:
         """A'A on these rows, a few at a time to save memory."""
         d = self.K.width
         scatter = np.zeros((d + len(self.groups),) * 2)
-        for start in range(0, len(index), 2048):
-            rows = index[start : start + 2048]
+        for rows in (index[some] for some in cut(len(index), 2048)):
             A = np.empty((len(rows), len(scatter)))
             A[:, :d] = self.K.features(rows)
             for k, group in enumerate(self.groups):
@@ -157,15 +157,10 @@ def conjugate_gradients(
 
 
 def line_search(
-    qp: Problem,
-    start: np.ndarray,
-    x: np.ndarray,
-    change: np.ndarray,
-    slope: float,
-    bend: float,
-    sigma: np.ndarray | float,
+    qp: Problem, start: np.ndarray, change: np.ndarray, slope: float, bend: float, sigma: Any
 ) -> float:
     """The best t in [0, 1]: the root of the slope, which is increasing and piecewise linear."""
+    x = start.clip(qp.lower, qp.upper)
     moving = np.flatnonzero((start + change).clip(qp.lower, qp.upper) != x)
     x, start, change = x[moving], start[moving], change[moving]
     fall = change / (sigma[moving] if isinstance(sigma, np.ndarray) else sigma)
@@ -190,7 +185,7 @@ def sampled_problem(point: Point) -> Point | None:
 
     Each row stands for EVERY rows. Times sqrt(EVERY), it has their curvature.
     """
-    K, ridge = factor_and_ridge(point.qp.Q)
+    K, ridge = without_ridge(point.qp.Q)
     index = np.arange(0, len(point.x), EVERY)
     if K.factor is None or len(index) < 16 * K.factor.shape[1] + 500:
         return None
@@ -202,9 +197,13 @@ def sampled_problem(point: Point) -> Point | None:
 def rows_in_play(point: Point, reduced: np.ndarray, margin: float) -> tuple[Any, Point]:
     """Leave out of a round the rows that are clipped by more than `margin`, if they are most."""
     qp = point.qp
-    pushed_inside = np.where(reduced > 0, point.x > qp.lower, point.x < qp.upper)
-    near = pushed_inside | (np.abs(reduced) < margin)
+    near = is_near(qp, point.x, reduced, margin)
     if not (0 < 2 * near.sum() < len(near) and qp.sums(near).all()):
         return slice(None), point
     index = np.flatnonzero(near)
     return index, point.restrict(index, qp.Q.take(index))
+
+
+def is_near(qp: Problem, x: np.ndarray, reduced: np.ndarray, margin: float) -> np.ndarray:
+    """Whether a variable is pushed into its box, or against a bound by less than `margin`."""
+    return np.where(reduced > 0, x > qp.lower, x < qp.upper) | (np.abs(reduced) < margin)

@@ -12,18 +12,18 @@ Reference: Byrd, Chin, Neveitt and Nocedal, SIAM Journal on Optimization 21 (201
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from ...qp.certificate import group_multipliers, kkt_violation, reduced_gradient
 from ...qp.problem import Point, Problem, Steps
 from ..certificate import primal_point_at
+from ..kernels.reduced import StreamedFactor
 from ..matrices import FastFactor, FastMatrix
 from .active_set import greatest
 from .newton import MOST_STEPS, natural_sigma, proximal_round
-from .newton_step import line_search
+from .newton_step import is_near, line_search
 
 MOST_PASSES = 20  # In a round.
 FORESEEN = 0.9  # The share of a round's squared move in x that the model must account for.
@@ -36,29 +36,6 @@ GROWTH = 4  # Of sigma in a round. More saves rounds, but the model then fits ea
 ROUGH = 0.01  # Of the violation: an error in the gradient that does a round no harm.
 FEW = 0.1  # The share of the rows at which exact passes cost little.
 UNCLIPPED = 0.4  # The share of the sample's rows, under which its answer is near enough to start.
-
-
-class Streamed(FastFactor):
-    """A Z too large to hold. `times` and `combine` are each a pass; rows of Z cost far more."""
-
-    is_view = True
-
-    @abstractmethod
-    def held(self, index: np.ndarray) -> FastFactor:
-        """The matrix of these variables alone, with its Z as an array."""
-
-    @abstractmethod
-    def take(self, index: np.ndarray) -> Streamed: ...
-
-    @abstractmethod
-    def rough(self) -> Streamed: ...
-
-    def rows(self, index: np.ndarray | slice) -> np.ndarray:
-        Z = self.held(np.arange(len(self.diagonal))[index]).Z
-        return np.array([self.times(z) for z in Z])
-
-    def block(self, index: np.ndarray) -> np.ndarray:
-        return self.held(index).dense()
 
 
 def most_held(width: int) -> int:
@@ -77,9 +54,7 @@ def systematic_sample(weight: np.ndarray, size: int) -> tuple[np.ndarray, np.nda
     return rows, counts * step
 
 
-def subproblem(
-    qp: Problem, index: np.ndarray, Q: FastMatrix, factor: np.ndarray | float
-) -> Problem:
+def subproblem(qp: Problem, index: np.ndarray, Q: FastMatrix, factor: Any) -> Problem:
     """These variables, each standing for `factor` of them. No group is dropped, even if empty."""
     ends = np.searchsorted(index, qp.ends).tolist()
     lower, upper = factor * qp.lower[index], factor * qp.upper[index]
@@ -93,7 +68,7 @@ class Search:
         """Passes are made on the rough factor, if its error in grad is at most `allowed`."""
         n = len(qp.p)
         self.qp = qp
-        self.whole = cast(Streamed, qp.Q)
+        self.whole = cast(StreamedFactor, qp.Q)
         self.active = np.arange(n)
         self.w = w
         self.b = b
@@ -143,7 +118,7 @@ class Search:
                 return
             grad_change = self.Q.times(step[:d])
             change = -sigma * (grad_change + qp.spread(step[d:]))
-            t = line_search(qp, unclipped, self.x, change, slope, step[:d] @ step[:d], sigma)
+            t = line_search(qp, unclipped, change, slope, step[:d] @ step[:d], sigma)
             if t < GOOD_STEP:
                 self.note_obstacles(index, unclipped, change)
             self.w = self.w + t * step[:d]
@@ -176,9 +151,7 @@ class Search:
         self.x = x
         return move
 
-    def model_step(
-        self, unclipped: np.ndarray, sigma: float
-    ) -> tuple[np.ndarray, np.ndarray, bool]:
+    def model_step(self, unclipped: np.ndarray, sigma: float) -> tuple[Any, np.ndarray, bool]:
         """The working set, the step in (w, b) to its model's minimum, and whether it got there."""
         beyond = unclipped - self.x
         wanted = min(max(self.capacity, 2 * int(np.sum(beyond == 0))), len(beyond))
@@ -207,9 +180,8 @@ class Search:
 
     def shrink(self, margin: float) -> None:
         """Set aside the rows that are clipped by more than `margin`. The certificate sees them."""
-        qp, reduced = self.qp, self.reduced()
-        pushed_inside = np.where(reduced > 0, self.x > qp.lower, self.x < qp.upper)
-        near = pushed_inside | (np.abs(reduced) <= margin)
+        qp = self.qp
+        near = is_near(qp, self.x, self.reduced(), margin)
         if near.mean() > 0.8 or not qp.sums(near).all():
             return
         keep = np.flatnonzero(near)
@@ -256,21 +228,21 @@ def streamed_newton(point: Point, tol: float, w: np.ndarray | None = None) -> St
 
 def rough_answer(qp: Problem) -> tuple[np.ndarray, np.ndarray, float]:
     """w and b from a sample, with the kinks smoothed, and the sigma of that smoothing."""
-    Q = cast(Streamed, qp.Q)
+    Q = cast(StreamedFactor, qp.Q)
     room = qp.upper - qp.lower
     spans = [span for span in (*qp.groups, qp.loose) if span.start < span.stop]
     size = 2 * most_held(Q.width) // 3 // len(spans)
     samples = [systematic_sample(room[span], size) for span in spans]
     index = np.concatenate([span.start + rows for span, (rows, _) in zip(spans, samples)])
     factor = np.concatenate([stood_for for _, stood_for in samples]) / room[index]
-    part = subproblem(qp, index, Q.held(index), factor)
+    Z = Q.held(index)
+    part = subproblem(qp, index, Z, factor)
     filled = (qp.totals - qp.sums(qp.lower)) / qp.sums(room)
     even = part.lower + part.spread(filled) * (part.upper - part.lower)
     totals = part.sums(even)
     slope = part.p if part.p.any() else reduced_gradient(primal_point_at(part, even))
     sigma = natural_sigma(part, slope if slope.any() else np.ones(1))
 
-    Z = cast(FastFactor, part.Q)
     middle = Point(part, (part.lower + part.upper) / 2, part.p)
     w, b = np.zeros(Q.width), np.zeros(len(qp.groups))
     for _ in range(8):
