@@ -102,7 +102,7 @@ def test_a_twin_svm_shows_both_planes_with_the_other_class_at_1(ax, contours, ke
 def test_the_painted_regions_are_the_predictions(model):
     X, y = clouds(classes=4)
     grid = np.random.RandomState(0).uniform(-3, 3, (2000, 2))
-    lead = plot.models.class_values(model.fit(X, y), grid)[:, 0]
+    lead = plot.class_values(model.fit(X, y), grid)[:, 0]
     assert np.array_equal(lead > 0, model.predict(grid)[:, None] == np.arange(4))
 
 

@@ -77,10 +77,8 @@ MOST_POWERS = 1000
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str, **options: Any) -> None:
-        raw = argparse.RawDescriptionHelpFormatter
-        super().__init__(
-            prog, None, description, formatter_class=raw, allow_abbrev=False, **options
-        )
+        options.update(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False)
+        super().__init__(prog, description=description, **options)
         self._negative_number_matcher = re.compile(r"-\.?\d")  # Or -1e-3 would pass for a flag.
 
     def error(self, message: str) -> NoReturn:
@@ -120,10 +118,9 @@ def in_argparse_terms(words: list[str]) -> list[str]:
 
 
 def add_training(parser: Parser, command: str) -> None:
-    output = or_dash(STDOUT)
-    about = "the file to write (DATA's name and .model, in this folder)"
-    parser.add_argument("model", metavar="MODEL", nargs="?", type=output, help=about)
     add = parser.add_argument
+    about = "the file to write (DATA's name and .model, in this folder)"
+    add("model", metavar="MODEL", nargs="?", type=or_dash(STDOUT), help=about)
     add("--libsvm", action="store_true", help="write the model in LIBSVM's format")
     ending = {"train": ", and save nothing", "grid": " (5)", "tune": " (4)"}[command]
     about = "cross-validate in N folds" + ending
@@ -140,8 +137,7 @@ def add_training(parser: Parser, command: str) -> None:
             about = f"the powers of 2 for {name}, or null not to search it"
             add(flag, metavar="BEGIN,END,STEP", type=powers, help=about)
 
-    group = parser.add_argument_group("the model, with defaults in brackets")
-    add = group.add_argument
+    add = parser.add_argument_group("the model, with defaults in brackets").add_argument
     usual = "0 or 3, by the labels" if command == "tune" else "0"
     add("-s", "--type", type=one_of(TYPES), help=f"{listed(TYPES)} ({usual})")
     add("--twin", action="store_true", help="a Twin SVM classifier, or with -s 3 a Twin SVR")

@@ -13,6 +13,7 @@ from warnings import warn
 import numpy as np
 
 from ..estimators.base import ESTIMATORS, Estimator
+from ..estimators.kernel_model import KernelModel
 from ..estimators.linear import LinearModel
 from ..formats.cells import number
 from ..formats.columns import encoded_names
@@ -39,33 +40,35 @@ def given(args: Namespace) -> dict[str, Any]:
     return params
 
 
-def prepare(args: Namespace) -> tuple[Estimator, Dataset]:
+def prepare(args: Namespace) -> tuple[KernelModel, Dataset]:
     """The unfitted model and its data."""
     model = unfitted(args, args.type or "SVC")
-    data = read(args, precomputed=args.kernel == "precomputed")
+    data = read(args)
     adapt(args, model, data)
     return model, data
 
 
-def unfitted(args: Namespace, name: str) -> Estimator:
+def unfitted(args: Namespace, name: str) -> KernelModel:
     """The model that the flags describe."""
     family = "Twin" if args.twin else "Linear" if args.linear else ""
     if family and name not in ("SVC", "SVR"):
         raise ValueError(f"--{family.lower()} goes with -s 0, for classes, or -s 3, for regression")
     model = ESTIMATORS[family + name]().set_params(scale=args.scale)
     params = for_linear(args, name) if args.linear else given(args)
-    kind, name = model.task, type(model).__name__
     for key, value in params.items():
         if key in model.get_params():
             model.set_params(**{key: value})
         elif value:  # Scripts for LIBSVM pass flags that it too ignores.
-            flag = PARAMETERS[key][0].split()[0]
-            warn(f"{flag} does not apply to {name}, and is ignored", stacklevel=1)
-    if kind == "outlier_detector" and (args.command != "train" or args.score):
+            ignore(PARAMETERS[key][0].split()[0], model)
+    if model.task == "outlier_detector" and (args.command != "train" or args.score):
         raise ValueError("a one-class model has no score to search by")
     if args.balanced and args.weight:
         raise ValueError("--balanced and -w both set the classes' weights; drop one")
     return model
+
+
+def ignore(flag: str, model: Estimator) -> None:
+    warn(f"{flag} does not apply to {type(model).__name__}, and is ignored", stacklevel=1)
 
 
 def for_linear(args: Namespace, name: str) -> dict[str, Any]:
@@ -81,7 +84,7 @@ def for_linear(args: Namespace, name: str) -> dict[str, Any]:
 
 def adapt(args: Namespace, model: Estimator, data: Dataset) -> None:
     """Check that the data suits the model, and set what depends on both."""
-    kind, name = model.task, type(model).__name__
+    kind = model.task
     if data.y is None and kind != "outlier_detector":
         raise ValueError(f"{args.data}: there are no labels, and only -s 2 trains without them")
     guessed = args.label is None and args.features is None and data.layout.get("label")
@@ -98,8 +101,7 @@ def adapt(args: Namespace, model: Estimator, data: Dataset) -> None:
         weights = "balanced" if args.balanced else class_weight(args.weight, data.y)
         model.set_params(class_weight=weights)
     elif args.weight or args.balanced:
-        flag = "--balanced" if args.balanced else "-w"
-        warn(f"{flag} does not apply to {name}, and is ignored", stacklevel=1)
+        ignore("--balanced" if args.balanced else "-w", model)
     if args.libsvm and ("encoding" in data.layout or args.command == "tune"):
         raise ValueError("LIBSVM's format cannot keep an encoding or a scaling; drop --libsvm")
     if args.libsvm:
@@ -176,8 +178,8 @@ def meaning(label: str | float) -> str | float:
 def finish(args: Namespace, model: Estimator, data: Dataset, lines: list[str]) -> None:
     """Save before printing, so that a closed pipe cannot cost the model."""
     model.layout_ = data.layout
-    if names := encoded_names(data.layout):
-        model.fitted_ = replace(model.fitted_, feature_names=tuple(names))
+    if data.layout.get("names"):
+        model.fitted_ = replace(model.fitted_, feature_names=tuple(encoded_names(data.layout)))
     save(model, args.model, libsvm=args.libsvm)
     report(args, args.model, [*lines, f"Saved to {args.model}"])
 
@@ -187,8 +189,7 @@ def summary(model: Estimator, dataset: Dataset) -> list[str]:
     (n, d), proofs = fitted.shape, fitted.certificates
     data = f"{n} rows, {d} features" + ", encoded" * ("encoding" in layout)
     data += ", scaled" * (fitted.scaling is not None)
-    if fitted.classes is not None:
-        data += f", {len(fitted.classes)} classes"
+    data += f", {len(fitted.n_support)} classes" * (fitted.classes is not None)
     if column := layout.get("label"):
         data += f", labels in column {column}"
         data += f" ({layout['names'][column - 1]})" if layout["names"] else ""
@@ -208,8 +209,7 @@ def summary(model: Estimator, dataset: Dataset) -> list[str]:
         f"Data: {data}",
         f"Model: {type(model).__name__}, {fitted.kernel.kind} kernel{gamma}",
         *([] if isinstance(model, LinearModel) else [f"{kept}: {len(fitted.support)}"]),
-        f"Objective: {sum(proof.objective for proof in proofs):.9g}"
-        + " in all" * (len(proofs) > 1),
+        f"Objective: {sum(p.objective for p in proofs):.9g}" + " in all" * (len(proofs) > 1),
         f"Certificate: {verdict}",
     ]
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
+from ..estimators.checks import check_targets
 from ..estimators.regressors import r2
 from ..formats.columns import title
 from ..formats.encoding import table_of
 from ..formats.text import Dataset, spell_labels
 from ..selection import Tuning
-from ..selection.scoring import balanced_accuracy, class_totals, neg_mae, neg_rmse
+from ..selection.scoring import balanced_accuracy, class_totals
 from ..selection.verdict import Verdict, rounded
 from .models import as_flags, summary
 from .terminal import aligned
@@ -19,17 +22,15 @@ LINE_ROOM = 60  # Characters for a list of columns.
 MOST_IMPORTANT = 3  # Columns.
 
 
-def regression_scores(predicted: np.ndarray, y: np.ndarray) -> list[str]:
-    """LIBSVM's two measures, in its words."""
+def regression_scores(predicted: np.ndarray, y: Any) -> list[str]:
+    """LIBSVM's two measures, in its words; and then three more."""
+    y = check_targets(y, len(predicted))
     with np.errstate(all="ignore"):  # A constant has no correlation.
         a, b = predicted - predicted.mean(), y - y.mean()
         error, squared = np.mean((predicted - y) ** 2), (a @ b) / (a @ a) * (a @ b) / (b @ b)
-    return [f"Mean squared error = {error:g}", f"Squared correlation coefficient = {squared:g}"]
-
-
-def regression_errors(predicted: np.ndarray, y: np.ndarray) -> list[str]:
-    rmse, mae, explained = (f(y, predicted, np.ones(len(y))) for f in (neg_rmse, neg_mae, r2))
-    return [f"RMSE = {abs(rmse):g}, MAE = {abs(mae):g}, R^2 = {explained:g}"]
+    mae, explained = np.abs(predicted - y).mean(), r2(y, predicted, np.ones(len(y)))
+    lines = [f"Mean squared error = {error:g}", f"Squared correlation coefficient = {squared:g}"]
+    return [*lines, f"RMSE = {error**0.5:g}, MAE = {mae:g}, R^2 = {explained:g}"]
 
 
 def class_scores(predicted: np.ndarray, y: np.ndarray, names: list[str]) -> list[str]:
@@ -47,8 +48,7 @@ def class_scores(predicted: np.ndarray, y: np.ndarray, names: list[str]) -> list
         counts = np.bincount(predicted[y == i], minlength=k).tolist() if matrix else ()
         recall, precision = share(right[i], actual[i]), share(right[i], given[i])
         rows.append([name, *map(str, counts), recall, precision])
-    balanced = balanced_accuracy(y, predicted, weight)
-    return [*aligned(rows), f"Balanced accuracy: {balanced:.2%}"]
+    return [*aligned(rows), f"Balanced accuracy: {balanced_accuracy(y, predicted, weight):.2%}"]
 
 
 def describe(result: Tuning, data: Dataset, reason: str, time: str | None) -> list[str]:
@@ -63,16 +63,10 @@ def describe(result: Tuning, data: Dataset, reason: str, time: str | None) -> li
         lines.append(f"  Outliers, scored but left out of the fit: {places}")
     balanced = model.get_params().get("class_weight") == "balanced"
     weighted = "; classes weighted to count alike" if balanced else ""
-    return [
-        *lines,
-        f"Search: {len(result.tried)} settings on {result.search_rows} rows{weighted}",
-        about_model,
-        f"Chosen: {as_flags(result.best_params) or 'as given'}",
-        *held_out_scores(result, data, time),
-        *in_plain_terms(result, data),
-        *important_columns(result, data),
-        certificate,
-    ]
+    lines.append(f"Search: {len(result.tried)} settings on {result.search_rows} rows{weighted}")
+    lines += [about_model, f"Chosen: {as_flags(result.best_params) or 'as given'}"]
+    lines += held_out_scores(result, data, time)
+    return [*lines, *in_plain_terms(result, data), *important_columns(result, data), certificate]
 
 
 def held_out_scores(result: Tuning, data: Dataset, time: str | None) -> list[str]:
@@ -87,16 +81,12 @@ def held_out_scores(result: Tuning, data: Dataset, time: str | None) -> list[str
     quoted, held, latest = result.quoted, result.held_out, result.latest
     error = f"+- {rounded(quoted.error, 2)} (standard error)"
     error = "(no error can be trusted)" if np.isnan(quoted.error) else error
-    lines = [
-        f"Held-out {quoted.title}: {quoted.shown(quoted.score)} {error}, on {rows(quoted)}",
-        f"A constant prediction: {quoted.shown(quoted.baseline)}",
-    ]
+    lines = [f"Held-out {quoted.title}: {quoted.shown(quoted.score)} {error}, on {rows(quoted)}"]
+    lines.append(f"A constant prediction: {quoted.shown(quoted.baseline)}")
     same, other = (held, latest) if quoted.date is None or latest is None else (latest, held)
     if same.title != quoted.title:
-        lines.append(
-            f"{same.title} is {same.shown(same.score)}, but the errors have a heavy tail, "
-            "so no standard error of it can be trusted"
-        )
+        doubt = "the errors have a heavy tail, so no standard error of it can be trusted"
+        lines.append(f"{same.title} is {same.shown(same.score)}, but {doubt}")
     if other is not None:
         where = "random rows, which flatter it" if other is held else rows(other)
         advice = "; use --time to tune for later rows" if other is held else ""

@@ -55,6 +55,7 @@ def check_output(output: str, *inputs: str) -> None:
 
 def read(args: Namespace, **options: Any) -> Dataset:
     flags = {name: value for name, value in vars(args).items() if name in Options._fields}
+    flags["precomputed"] = getattr(args, "kernel", None) == "precomputed"
     data = read_dataset(args.data, **{**flags, **options})
     for note in data.notes:
         warn(f"{args.data}: {note}", stacklevel=1)
@@ -62,14 +63,14 @@ def read(args: Namespace, **options: Any) -> Dataset:
 
 
 @contextmanager
-def blame(path: str, lines: np.ndarray) -> Iterator[None]:
+def blame(args: Namespace, lines: np.ndarray) -> Iterator[None]:
     """Turn an estimator's complaint about a row into one about a line of the file."""
     try:
         yield
     except RowError as error:
-        raise ValueError(f"{path}: line {lines[error.row]}: {error.cause}") from None
+        raise ValueError(f"{args.data}: line {lines[error.row]}: {error.cause}") from None
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise ValueError(f"{args.data}: {error}") from None
 
 
 @contextmanager

@@ -8,17 +8,15 @@ import signal
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
-from warnings import catch_warnings, simplefilter, warn
+from warnings import catch_warnings, simplefilter
 
 import numpy as np
 
 from .. import selection
 from ..engine.progress import Callback, Progress
 from ..estimators.base import Estimator
-from ..estimators.checks import check_targets
-from ..estimators.kernel_model import KernelModel
 from ..estimators.linear import LinearSVC
 from ..estimators.twin import TwinModel
 from ..formats.columns import Header
@@ -29,7 +27,7 @@ from ..selection.axes import GAMMA, TWIN_C, C, default_grid, in_target_units
 from ..selection.sample import Sample
 from ..selection.scoring import SCORES
 from ..selection.tuning import TuningNote
-from .models import adapt, as_flags, decide_task, finish, given, prepare, summary, unfitted
+from .models import adapt, as_flags, decide_task, finish, given, ignore, prepare, summary, unfitted
 from .scores import describe, regression_scores
 from .terminal import aligned, blame, check_output, progress_bar, read
 
@@ -42,11 +40,8 @@ def train(args: Namespace) -> None:
         if getattr(args, flag):
             raise ValueError(f"--{flag} is for cross-validation; add -v 5, or use tune")
     model, data = prepare(args)
-    with blame(args.data, data.lines), progress_bar(args, "training") as draw:
-        if draw and isinstance(model, KernelModel):
-            model.fit(data.X, data.y, callback=follower(draw, model, data))
-        else:
-            model.fit(data.X, data.y)
+    with blame(args, data.lines), progress_bar(args, "training") as draw:
+        model.fit(data.X, data.y, callback=draw and follower(draw, model, data))
     finish(args, model, data, summary(model, data))
 
 
@@ -78,7 +73,7 @@ def validate(args: Namespace) -> None:
         result = cross_validate(model, data.X, y, **options)
     lines = [f"Accuracy = {100 * result.score:g}%"]
     if model.task == "regressor":
-        lines = regression_scores(result.predictions, check_targets(data.y, len(data.X)))
+        lines = regression_scores(result.predictions, data.y)[:2]
     if args.score:
         score = SCORES[args.score]
         lines = [f"{score.title} = {abs(result.score) if score.is_error else result.score:g}"]
@@ -88,14 +83,12 @@ def validate(args: Namespace) -> None:
 def grid(args: Namespace) -> None:
     check_output(args.model, args.data)
     model, data = prepare(args)
-    with blame(args.data, data.lines):
+    with blame(args, data.lines):
         sample = Sample.of(model, data.X, data.y)
         axes, units = default_grid(model, sample), in_target_units(model, sample)
-    if args.log2c is None and args.C is None:  # C follows the targets' spread, so these do too.
-        units = {name: value for name, value in units.items() if name not in given(args)}
-        model.set_params(**units)
-    else:
-        units = {}
+    follow = args.log2c is None and args.C is None  # C follows the targets' spread, so these do.
+    units = {name: value for name, value in units.items() if follow and name not in given(args)}
+    model.set_params(**units)
     varies = {"log2c": C.names + TWIN_C.names, "log2g": GAMMA.names}
     ranges = {name: getattr(args, flag) for flag, names in varies.items() for name in names}
     for name in axes:
@@ -106,11 +99,11 @@ def grid(args: Namespace) -> None:
         axes[name] = fixed or ranges.get(name) or axes[name]
     for flag, names in varies.items():
         if getattr(args, flag) and axes.keys().isdisjoint(names):
-            warn(f"--{flag} does not apply to this model, and is ignored", stacklevel=1)
+            ignore(f"--{flag}", model)
     with folds(args, data, "searching") as options:
         search = grid_search(model, data.X, data.y, axes, **options)
-    model = search.best_model
-    finish(args, model, data, [*table(search, args.score, units), *summary(model, data)])
+    lines = [*table(search, args.score, units), *summary(search.best_model, data)]
+    finish(args, search.best_model, data, lines)
 
 
 def table(search: GridSearch, scoring: str | None, units: dict[str, float]) -> list[str]:
@@ -119,8 +112,7 @@ def table(search: GridSearch, scoring: str | None, units: dict[str, float]) -> l
     def short(value: Any) -> str:
         return f"{value:g}" if isinstance(value, (int, float)) else str(value)
 
-    classifier = search.best_model.task == "classifier"
-    scoring = scoring or ("accuracy" if classifier else "r2")
+    scoring = scoring or ("accuracy" if search.best_model.task == "classifier" else "r2")
     measure, sign = SCORES[scoring].title, -1 if SCORES[scoring].is_error else 1
     style = ".2%" if "accuracy" in scoring else ".4g" if sign < 0 else ".4f"
     *others, last = search.grid
@@ -129,17 +121,13 @@ def table(search: GridSearch, scoring: str | None, units: dict[str, float]) -> l
     for setting, scores in zip(settings, search.scores.reshape(-1, len(search.grid[last]))):
         cells = ("-" if np.isnan(score) else format(sign * score, style) for score in scores)
         rows.append([" ".join(map(short, setting)), *cells])
-    return [
-        f"Cross-validated {measure}:",
-        *aligned(rows),
-        f"Best: {as_flags({**search.best_params, **units})}, "
-        f"with {measure} {sign * search.best_score:{style}}",
-    ]
+    flags, best = as_flags({**search.best_params, **units}), format(sign * search.best_score, style)
+    return [f"Cross-validated {measure}:", *aligned(rows), f"Best: {flags}, with {measure} {best}"]
 
 
 def tune(args: Namespace) -> None:
     check_output(args.model, args.data)
-    data = read(args, encode=args.kernel != "precomputed", precomputed=args.kernel == "precomputed")
+    data = read(args, encode=args.kernel != "precomputed")
     if data.y is None:
         raise ValueError(f"{args.data}: there are no labels to tune by")
     regression, reason = decide_task(data.y)
@@ -172,20 +160,15 @@ def time_column(args: Namespace, data: Dataset) -> np.ndarray:
         data = read(args, label=data.layout["label"], features=[column], ignore=None, encode=True)
     table, j = table_of(data.X), data.layout["features"].index(column)
     if table is None or table.columns[j]["kind"] == "category":
-        raise ValueError(
-            f"{args.data}: --time needs a column of dates or numbers, got {args.time!r}"
-        )
+        raise ValueError(f"{args.data}: --time needs dates or numbers, got {args.time!r}")
     return table.cells[:, j]
 
 
 @contextmanager
 def folds(args: Namespace, data: Dataset, doing: str) -> Iterator[dict[str, Any]]:
     """The keywords for `cross_validate` and `grid_search`."""
-    with (
-        workers(args.jobs) as pool,
-        blame(args.data, data.lines),
-        progress_bar(args, doing) as draw,
-    ):
+    processes = workers(args.jobs) if args.jobs > 1 else nullcontext()
+    with processes as pool, blame(args, data.lines), progress_bar(args, doing) as draw:
         # A task for each sweep keeps the bar moving and every worker busy.
         options = {"callback": draw, "executor": pool, "workers": sys.maxsize}
         options.update(scoring=args.score, groups=data.groups)
@@ -194,9 +177,6 @@ def folds(args: Namespace, data: Dataset, doing: str) -> Iterator[dict[str, Any]
 
 @contextmanager
 def workers(count: int) -> Iterator[Any]:
-    if count == 1:
-        yield None
-        return
     try:  # Even the imports can fail on a locked-down machine.
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import active_children, get_context

@@ -7,9 +7,9 @@ import io
 import os
 import re
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Union
+from typing import Any
 from warnings import warn
 
 import numpy as np
@@ -19,10 +19,9 @@ from .. import plot as pictures
 from ..engine import cut
 from ..engine.rows.sparse import Rows
 from ..estimators.base import Estimator
-from ..estimators.checks import MOST_CLASSES, check_targets
+from ..estimators.checks import MOST_CLASSES
 from ..estimators.classifier import Classifier
 from ..estimators.one_class import OneClassSVM
-from ..estimators.regressors import Regressor
 from ..exporters.precision import rounded, tables_can_be_single
 from ..exporters.to_c import on_devices
 from ..formats.atomic import standard_stream, write_whole
@@ -30,16 +29,15 @@ from ..formats.columns import Header, encoded_names
 from ..formats.model_file import load
 from ..formats.text import Dataset, Layout, shown, spell_labels
 from ..visible import visible
-from .scores import class_scores, regression_errors, regression_scores
+from .scores import class_scores, regression_scores
 from .terminal import blame, check_output, progress_bar, read, report
 
-Predictor = Union[Classifier, Regressor, OneClassSVM]
 BATCH = 8192  # Rows between two looks at the progress bar.
 # What a spreadsheet would run. A sign alone, or before a number, starts no formula.
 FORMULA = re.compile(r"(?s)\s*(=.|@.*\w|[-+](?![$€£]?[\d.,]+([eE][-+]?\d+)?%?\s*$).*\w)")
 
 
-def model_and_data(args: Namespace) -> tuple[Predictor, Dataset]:
+def model_and_data(args: Namespace) -> tuple[Any, Dataset]:
     if args.out is not None:
         check_output(args.out, args.data, args.model)
     model = load(args.model)
@@ -57,7 +55,7 @@ def predict(args: Namespace) -> None:
     answers, details = [], []
     with progress_bar(args, "predicting") as draw:
         for rows in cut(len(data.X), BATCH):
-            with blame(args.data, data.lines[rows]):
+            with blame(args, data.lines[rows]):
                 answers.append(model.predict(data.X[rows]))
                 details.append(method(data.X[rows]) if method else np.empty((len(answers[-1]), 0)))
             if draw:
@@ -65,14 +63,17 @@ def predict(args: Namespace) -> None:
     predicted = np.concatenate(answers)
     values = np.concatenate(details).reshape(len(predicted), len(names))
     labelled = slice(None) if data.labelled is None else data.labelled
-    with blame(args.data, data.lines[labelled]):
+    with blame(args, data.lines[labelled]):
         lines = scores(model, predicted[labelled], data.y)
 
+    words = spell(model, predicted)
     if as_csv:
-        output = as_table(data, spell(model, predicted), names, values, args.escape)
+        output = as_table(data, words, dict(zip(names, values.T)), args.escape)
+    elif args.probability:  # As svm-predict writes them.
+        table = ([word, *(f"{p:g}" for p in row)] for word, row in zip(words, values.tolist()))
+        output = written(data, [["labels", *spell(model, model.classes_)], *table], [], " ")
     else:
-        classes = spell(model, np.asarray(model.fitted_.classes)) if args.probability else []
-        output = as_lines(data, spell(model, predicted), classes, values)
+        output = "".join("\n" * data.empty_above.get(i, 0) + f"{w}\n" for i, w in enumerate(words))
     if args.out is None or standard_stream(args.out):
         output = visible(output)
     if args.out is None:
@@ -82,18 +83,8 @@ def predict(args: Namespace) -> None:
     report(args, args.out, lines)
 
 
-def as_lines(data: Dataset, answers: list[str], classes: list[str], shares: np.ndarray) -> str:
-    """As svm-predict writes them: one a line, with each of the `classes`' probabilities if any."""
-    if not classes:
-        return "".join("\n" * data.empty_above.get(i, 0) + f"{a}\n" for i, a in enumerate(answers))
-    rows = ([word, *(f"{p:g}" for p in row)] for word, row in zip(answers, shares.tolist()))
-    return written(data, ["labels", *classes], rows, [], " ")
-
-
-def as_table(
-    data: Dataset, answers: list[str], names: list[str], values: np.ndarray, escape: bool
-) -> str:
-    """CSV: the columns kept, the prediction, and then the `values` under their `names`."""
+def as_table(data: Dataset, answers: list[str], details: dict[str, Any], escape: bool) -> str:
+    """CSV: the columns kept, the prediction, and then the columns of numbers."""
     texts = [[name, *cells] for name, cells in [*data.kept, ("prediction", answers)]]
     formulas = [cell for column in texts for cell in column if escape and FORMULA.match(cell)]
     if formulas:
@@ -104,21 +95,16 @@ def as_table(
             f"in front, unless you use --no-escape: {len(formulas)}",
             stacklevel=1,
         )
-    words = zip(*texts)
-    heading = [*next(words), *names]
-    rows = ([*row, *map(repr, numbers)] for row, numbers in zip(words, values.tolist()))
-    return written(data, heading, rows, [""] * len(heading), ",")
+    numbers = ([name, *map(repr, values.tolist())] for name, values in details.items())
+    return written(data, zip(*texts, *numbers), [""] * (len(texts) + len(details)), ",")
 
 
-def written(
-    data: Dataset, heading: list[str], rows: Iterable[list[str]], gap: list[str], separator: str
-) -> str:
-    """A row of empty cells keeps its place as a `gap`, so the output lines up with the table."""
+def written(data: Dataset, rows: Iterable[Sequence[str]], gap: list[str], separator: str) -> str:
+    """A heading and rows. A row of empty cells stays as a `gap`, so that they line up with DATA."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator="\n")
-    writer.writerow(heading)
-    for i, row in enumerate(rows):
-        writer.writerows([gap] * data.empty_above.get(i, 0) + [row])
+    for i, row in enumerate(rows, -1):
+        writer.writerows([*[gap] * data.empty_above.get(i, 0), row])
     return text.getvalue()
 
 
@@ -152,9 +138,8 @@ def scores(model: Estimator, predicted: np.ndarray, y: np.ndarray | None) -> lis
     if y is None:
         return lines
     if kind == "regressor":
-        y = check_targets(y, n)
-        lines = [f"{line} (regression)" for line in regression_scores(predicted, y)]
-        return lines + regression_errors(predicted, y)
+        *libsvms, errors = regression_scores(predicted, y)
+        return [*(f"{line} (regression)" for line in libsvms), errors]
     ours = np.array(spell(model, predicted)) if y.dtype.kind == "U" else predicted
     right = sum(a == b for a, b in zip(ours.tolist(), y.tolist()))
     lines.append(f"Accuracy = {100 * right / n:g}% ({right}/{n}) (classification)")
@@ -177,15 +162,12 @@ def plot(args: Namespace) -> None:
     regressor = model.task == "regressor"
     if regressor and not model.certificates_:
         raise ValueError(f"{args.model}: a LIBSVM model does not keep the width of its tube")
-    with blame(args.data, data.lines):
+    with blame(args, data.lines):
         if data.y is None and model.task != "outlier_detector":
             raise ValueError("there are no labels to draw")
         columns, titles = pick(args.columns, 1 if regressor else 2, data.layout)
-        ax = figure.subplots()
-        if isinstance(model, Regressor):
-            pictures.tube(model, data.X, data.y, ax, columns)
-        else:
-            pictures.decision_boundary(model, data.X, data.y, ax, columns)
+        draw = pictures.tube if regressor else pictures.decision_boundary
+        ax = draw(model, data.X, data.y, figure.subplots(), columns)
     ax.set(**dict(zip(("xlabel", "ylabel"), map(pictures.plain, titles))))
     figure.savefig(picture, format=suffix, dpi=150)
     write_whole(args.out, picture.getvalue())
@@ -194,11 +176,10 @@ def plot(args: Namespace) -> None:
 
 def pick(keys: list[str] | None, count: int, layout: Layout) -> tuple[list[int], list[str]]:
     """Columns of X and their titles, from a table's names and numbers or LIBSVM's indices."""
-    if "encoding" in layout:  # The columns of X are then known by names such as sex=male.
-        features = list(range(1, layout["width"] + 1))
-        layout = {"width": len(features), "names": encoded_names(layout), "features": features}
     width, names, base = layout["width"], layout.get("names"), layout.get("base", 1)
     numbers = layout.get("features") or range(base, base + width)
+    if "encoding" in layout:  # The columns of X are then known by names such as sex=male.
+        names, numbers = encoded_names(layout), range(1, width + 1)
     if width < count:
         raise ValueError(f"this picture needs {count} features, but there is only {width}")
     if keys is None and width == count:
@@ -207,10 +188,8 @@ def pick(keys: list[str] | None, count: int, layout: Layout) -> tuple[list[int],
         example = ",".join(names[j - 1] if names else str(j) for j in numbers[:count])
         need = f"this picture shows {count} of the {width} features"
         raise ValueError(f"{need}; choose with --columns, as in --columns {example}")
-    chosen = [
-        int(key) if key.isdecimal() else Header(names, len(names or numbers)).named(key) + 1
-        for key in keys
-    ]
+    header = Header(names, len(names or numbers))
+    chosen = [int(key) if key.isdecimal() else header.named(key) + 1 for key in keys]
     for key, j in zip(keys, chosen):
         if j not in numbers or chosen.count(j) > 1:
             raise ValueError(f"--columns must be different features of the model, got {key!r}")
@@ -222,7 +201,7 @@ def pick(keys: list[str] | None, count: int, layout: Layout) -> tuple[list[int],
 def export(args: Namespace) -> None:
     if args.data is not None and not args.float32:
         raise ValueError("DATA shows what --float32 changes; add that flag, or leave DATA out")
-    check_output(args.out, args.model, *([] if args.data is None else [args.data]))
+    check_output(args.out, args.model, args.data or args.model)
     model = load(args.model)
     data = None if args.data is None else read(args, like=model)
     exporters.export(model, args.out, float32=args.float32)
@@ -230,12 +209,12 @@ def export(args: Namespace) -> None:
     if args.out.lower().endswith(".c"):
         lines += on_devices(exporters.subject_of(model, args.float32), args.float32)
     if data is not None:
-        with blame(args.data, data.lines):
+        with blame(args, data.lines):
             lines.append(changes(model, data.X))
     report(args, args.out, lines)
 
 
-def changes(model: Predictor, X: object) -> str:
+def changes(model: Any, X: object) -> str:
     """What rounding the tables to float32 does to the predictions on X."""
     model.fitted_ = replace(model.fitted_, any_width=True)
     before = model.predict(X)

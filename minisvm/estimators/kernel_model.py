@@ -43,7 +43,7 @@ class KernelModel(Parameters):
         """Train on X of shape (n, d). `callback` gets a `Progress` after each step of a solver."""
         self.fit_prepared(self.prepare(X, y, sample_weight), callback)
         # New rows must be encoded from their table, or count time, as these did.
-        layout, unit = getattr(X, "table_layout", None), time_unit(X)
+        layout, unit = getattr(getattr(X, "table", None), "layout", None), time_unit(X)
         if isinstance(layout, dict) or unit:
             self.fitted_ = replace(self.fitted_, layout=None if unit else layout, time_unit=unit)
         return self

@@ -18,7 +18,6 @@ from .tables import never_empty, values_of
 from .to_c import c_source
 from .to_python import python_source
 
-__all__ = ["export"]
 MOST_INPUTS = 2**24  # An exported model takes dense rows, and such a row is 128 MB.
 
 
@@ -47,10 +46,8 @@ def subject_of(model: Estimator, float32: bool) -> Subject:
         kind = "callable" if callable(fitted.kernel.kind) else "precomputed"
         raise ValueError(f"a {kind} kernel cannot be exported; use linear, poly, rbf or sigmoid")
     if fitted.shape[1] > MOST_INPUTS:
-        raise ValueError(
-            f"an export takes dense rows of at most {MOST_INPUTS:,} inputs, "
-            f"but this model has {fitted.shape[1]:,}"
-        )
+        limit = f"an export takes dense rows of at most {MOST_INPUTS:,} inputs"
+        raise ValueError(f"{limit}, but this model has {fitted.shape[1]:,}")
     by_pair = getattr(model, "decision_function_shape", "ovr") == "ovo"
     with np.errstate(over="ignore"):  # Look for the infinities: WebAssembly flags no overflow.
         values = values_of(fitted, model.task, by_pair, float32)

@@ -52,10 +52,9 @@ def centre_of(kernel: Kernel, vectors: Rows) -> np.ndarray:
 
 
 def shifted(vectors: Rows, by: np.ndarray) -> Rows:
-    if not isinstance(vectors, SparseRows):
-        return vectors + by
-    data = vectors.data + by[vectors.indices]
-    return SparseRows(data, vectors.indices, vectors.indptr, vectors.shape)
+    if isinstance(vectors, SparseRows):
+        return replace(vectors, data=vectors.data + by[vectors.indices])
+    return vectors + by
 
 
 def float_error(fitted: Fitted, values: dict[str, Any], everywhere: bool) -> float:
@@ -68,9 +67,8 @@ def float_error(fitted: Fitted, values: dict[str, Any], everywhere: bool) -> flo
     peaks = (np.abs(value).max(initial=0) for value in numbers)
     if any(peak and not 1 / RANGE < peak < RANGE for peak in peaks):
         return np.inf
-    columns, vectors = values["COLUMNS"], fitted.support_vectors
+    columns, centre, vectors = values["COLUMNS"], values["CENTRE"], fitted.support_vectors
     count = min(TRIALS, 2**20 // len(columns) + 2)
-    centre = values["CENTRE"] if values["CENTRES"] else np.zeros(len(columns))
     Z = np.tile(centre, (count, 1))  # Some linear models keep no rows.
     if len(vectors):
         Z = as_dense(take_columns(vectors[np.arange(count) * len(vectors) // count], columns))
@@ -116,5 +114,5 @@ def rounded(fitted: Fitted) -> Fitted:
 
 def single(table: Any) -> Any:
     if isinstance(table, SparseRows):
-        return SparseRows(single(table.data), table.indices, table.indptr, table.shape)
+        return replace(table, data=single(table.data))
     return table.astype(np.float32).astype(float)

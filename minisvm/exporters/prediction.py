@@ -5,7 +5,7 @@
 It keeps to what Python and C share: `for` over a range, `if`, and arithmetic. A variable is a
 double unless it says `int`; `zeros(n)` is an array; a `Row` is read and an `Out` is written, and
 an `Out` starts as zeros. A bare string is a comment. Names in capitals come from `tables.py`. An
-`if` on its switches is settled at export, so each file holds only what its model needs.
+`if` on those alone is settled at export, so each file holds only what its model needs.
 
 With SINGLE, a `Real` is C's float, and so is each variable of a function marked `@real`. `Reals`
 is a `Row` of those, and `Sums` is an `Out` of them.
@@ -28,12 +28,12 @@ def clip(value: float, low: float, high: float) -> float:
 
 def feature(x: Row, j: int) -> Real:
     """Feature j of the row, as training saw it. Its offset is taken off in double."""
-    value = x[COLUMNS[j]] if PICKS_COLUMNS else x[j]
-    if SHIFTS:
+    value = x[COLUMNS[j]] if FEATURES < INPUTS else x[j]
+    if MIDDLE.any():
         value -= MIDDLE[j]
     if STRETCHES:
         value *= FACTOR[j]
-    if CENTRES:
+    if CENTRE.any():
         value -= CENTRE[j]
     return single(value) if SINGLE else value
 
@@ -55,14 +55,14 @@ def add_monomials(x: Row, sums: Sums) -> None:
         value = ROOT_GAMMA * feature(x, j)
         for a in range(AXIS_COUNT):
             turned[a] += value * AXES[j][a]
-    if HAS_CONSTANT:
+    if COEF0 > 0:
         for a in range(AXIS_COUNT):
             turned[a] += ROOT_COEF0 * AXES[FEATURES][a]
     for t in range(MONOMIALS):
         monomial = ROOTS[t]
         for p in range(DEGREE):
             monomial *= turned[FACTORS[t][p]]
-        if CENTRES_MONOMIALS:
+        if MONOMIAL_CENTRE is not None:
             monomial -= MONOMIAL_CENTRE[t]
         for m in range(MACHINES):
             sums[m] += WEIGHTS[t][m] * monomial
@@ -76,7 +76,7 @@ def term(a: Real, b: Real) -> Real:
 def dense_sum(z: Reals, s: int) -> Real:
     """The sum of the terms between the features z and support vector s."""
     total = 0.0
-    if IN_FOURS:
+    if FOURS_END > 0:
         "Four separate sums, so that no addition waits for the one before."
         part = zeros(4)
         for j in range(0, FOURS_END, 4):
@@ -85,8 +85,8 @@ def dense_sum(z: Reals, s: int) -> Real:
             part[2] += term(z[j + 2], VECTORS[s][j + 2])
             part[3] += term(z[j + 3], VECTORS[s][j + 3])
         total += part[0] + part[2] + (part[1] + part[3])
-    if HAS_REST:
-        for j in range(FOURS_END, FEATURES) if IN_FOURS else range(FEATURES):
+    if FOURS_END < FEATURES:
+        for j in range(FOURS_END, FEATURES) if FOURS_END else range(FEATURES):
             total += term(z[j], VECTORS[s][j])
     return total
 
@@ -153,14 +153,14 @@ def kernel(total: Real) -> Real:
 
 def add_weights(sums: Sums, s: int, value: Real) -> None:
     """Add the weights of support vector s, times its kernel value."""
-    if SERVED_IN_FOURS:
+    if SERVED_FOURS_END > 0:
         for r in range(0, SERVED_FOURS_END, 4):
             sums[r] += WEIGHTS[s][r] * value
             sums[r + 1] += WEIGHTS[s][r + 1] * value
             sums[r + 2] += WEIGHTS[s][r + 2] * value
             sums[r + 3] += WEIGHTS[s][r + 3] * value
-    if SERVED_HAS_REST:
-        for r in range(SERVED_FOURS_END, SERVED) if SERVED_IN_FOURS else range(SERVED):
+    if SERVED_FOURS_END < SERVED:
+        for r in range(SERVED_FOURS_END, SERVED) if SERVED_FOURS_END else range(SERVED):
             sums[r] += WEIGHTS[s][r] * value
 
 
@@ -220,7 +220,7 @@ def pair_value(f: Row, p: int) -> float:
     """Positive if pair p favours its earlier class. The pairs are (0, 1), (0, 2), ..., (1, 2)..."""
     if not TWO_PLANES:
         return -f[p] if TWO_CLASSES else f[p]
-    elif not BY_DISTANCE:
+    elif MARGINS is None:
         return abs(f[2 * p + 1]) - abs(f[2 * p])
     else:
         return abs(f[2 * p + 1]) * MARGINS[2 * p + 1] - abs(f[2 * p]) * MARGINS[2 * p]
@@ -313,7 +313,7 @@ def answer(x: Row) -> float:
     scores = zeros(CLASSES) if ANSWER == "greatest" else zeros(1)
     if HAS_PROBABILITIES:
         probabilities(x, scores)
-        if HAS_COSTS:
+        if COSTS is not None:
             "Missing a class costs its weight."
             for i in range(CLASSES):
                 scores[i] *= COSTS[i]

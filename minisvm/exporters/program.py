@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ast
 import pkgutil
-import textwrap
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -24,27 +24,19 @@ WIDTH = 100
 MEANINGS = {"value": "the predicted value", "inside": "+1 for an inlier and -1 for an outlier"}
 
 
-class Program(NamedTuple):
-    functions: list[ast.FunctionDef]  # Each after those that it calls.
-    constants: Values  # Only those in use, with the tables last.
-
-
-def program_for(values: Values, in_fours: bool) -> Program:
-    """The functions behind the exported ones, and their constants.
+def program_for(values: Values, in_fours: bool) -> tuple[list[ast.FunctionDef], Values]:
+    """The functions in use, each after those that it calls; and their constants, the tables last.
 
     With `in_fours`, the two inner loops take four terms a turn, so a C compiler can use vectors.
     """
     values = dict(values)
-    for prefix, name in (("", "FEATURES"), ("SERVED_", "SERVED")):
-        count = values.get(name, 0)
-        values[prefix + "FOURS_END"] = end = count - count % 4 if in_fours else 0
-        values.update({prefix + "IN_FOURS": end > 0, prefix + "HAS_REST": end < count})
-    switches = {name: value for name, value in values.items() if isinstance(value, (bool, str))}
+    for end, name in (("FOURS_END", "FEATURES"), ("SERVED_FOURS_END", "SERVED")):
+        values[end] = values.get(name, 0) // 4 * 4 if in_fours else 0
     needed = {"answer", "decide", "INPUTS", "DECISIONS"}
     functions: list[ast.FunctionDef] = []
     for node in reversed(ast.parse(source_of("exporters/prediction.py")).body):
         if isinstance(node, ast.FunctionDef) and node.name in needed:
-            functions.insert(0, Settle(switches).visit(node))
+            functions.insert(0, Settle(values).visit(node))
             needed |= names_in(node)
     names = sorted((name for name in values if name in needed), key=lambda n: np.size(values[n]))
     constants = {name: values[name] for name in names}
@@ -53,7 +45,7 @@ def program_for(values: Values, in_fours: bool) -> Program:
             f"an export holds at most {MOST_NUMBERS:,} numbers, but this model has {count:,}; "
             "max_basis makes a smaller model"
         )
-    return Program(functions, constants)
+    return functions, constants
 
 
 def source_of(path: str) -> str:
@@ -69,20 +61,16 @@ def names_in(tree: ast.AST) -> set[str]:
 class Settle(ast.NodeTransformer):
     """Replaces each `if` on capitals alone by the branch that it takes."""
 
-    def __init__(self, switches: Values) -> None:
-        self.switches = switches
+    def __init__(self, values: Values) -> None:
+        self.values = values
 
-    def visit(self, node: ast.AST) -> Any:
-        if not isinstance(node, (ast.If, ast.IfExp)):
+    def visit(self, node: Any) -> Any:
+        is_choice = isinstance(node, (ast.If, ast.IfExp))
+        if not (is_choice and all(map(str.isupper, names_in(node.test)))):
             return self.generic_visit(node)
-        if not all(name.isupper() for name in names_in(node.test)):
-            return self.generic_visit(node)
-        branch = node.body if eval(ast.unparse(node.test), {}, self.switches) else node.orelse
-        if not isinstance(branch, list):
-            return self.visit(branch)
-        block = ast.Module(branch, [])
-        self.generic_visit(block)
-        return block.body
+        branch = node.body if eval(ast.unparse(node.test), {}, self.values) else node.orelse
+        is_block = isinstance(branch, list)
+        return self.visit(ast.Module(branch, [])).body if is_block else self.visit(branch)
 
 
 def comment_of(node: ast.stmt) -> str | None:
@@ -95,10 +83,6 @@ def indented(lines: Iterable[str]) -> list[str]:
     return [INDENT + line for line in lines]
 
 
-def wrapped(text: str) -> list[str]:
-    return textwrap.wrap(text, WIDTH - len(INDENT), break_on_hyphens=False)
-
-
 def table_lines(table: np.ndarray, literal: Callable[[Any], str], brackets: str) -> list[str]:
     """The inside of a table of one or two dimensions. A long row starts a line of its own."""
     if table.ndim == 1:
@@ -106,17 +90,12 @@ def table_lines(table: np.ndarray, literal: Callable[[Any], str], brackets: str)
     rows = (brackets[0] + ", ".join(map(literal, row)) + brackets[1] + "," for row in table)
     if table.shape[1] == 1:
         return indented(filled(rows))
-    return indented(line for row in rows for line in filled(row.split()))
+    return indented(line for row in rows for line in filled([row]))
 
 
 def filled(words: Iterable[str]) -> list[str]:
-    """As many words on each line as fit. This is several times as quick as `textwrap`."""
-    lines = [""]
-    for word in words:
-        if len(lines[-1]) + len(word) > WIDTH - len(INDENT):
-            lines.append("")
-        lines[-1] += word + " "
-    return [line.rstrip() for line in lines]
+    """As many words on each line as fit. `textwrap` would take many times as long."""
+    return re.findall(rf"\S.{{0,{WIDTH - len(INDENT) - 1}}}(?= |$)|\S+", " ".join(words))
 
 
 class Subject(NamedTuple):
@@ -126,38 +105,29 @@ class Subject(NamedTuple):
     fitted: Fitted
     values: Values
 
+    def decision_meaning(self) -> str:
+        values = self.values
+        if values["ANSWER"] in MEANINGS:
+            return "the prediction" if values["ANSWER"] == "value" else "negative for an outlier"
+        if values["TWO_CLASSES"]:
+            return "positive for the second class"
+        return f"one for each {'pair of classes' if values['DECISION'] == 'pairs' else 'class'}"
 
-def decision_meaning(values: Values) -> str:
-    if values["ANSWER"] in MEANINGS:
-        return "the prediction" if values["ANSWER"] == "value" else "negative for an outlier"
-    if values["TWO_CLASSES"]:
-        return "positive for the second class"
-    return "one for each pair of classes" if values["DECISION"] == "pairs" else "one for each class"
-
-
-def description(subject: Subject, row: str) -> list[str]:
-    """The comment at the top of a file: the model, and its inputs as the entries of `row`."""
-    fitted = subject.fitted
-    layout, width = fitted.layout or {}, fitted.shape[1]
-    lines = [f"{subject.kind} with the {fitted.kernel.kind} kernel, exported by minisvm.", ""]
-    lines.append("Inputs, in order. Give them unscaled; any scaling is done here.")
-    if "encoding" in layout and not layout.get("names"):
-        numbered = [f"column {j}" for j in range(1, max(layout["features"]) + 1)]
-        layout = {**layout, "names": numbered}
-    names = [repr(name) for name in fitted.feature_names or encoded_names(layout)]
-    names = names or [f"column {j}" for j in layout.get("features", ())]
-    if not names:
-        base = layout.get("base", 1)
-        return [*lines, f"  {row}[0] to {row}[{width - 1}]: features {base} to {base + width - 1}"]
-    lines += [f"  {row}[{j}]: {name}" for j, name in enumerate(names)]
-    if "encoding" in layout:
-        lines.append(
-            "An input for a category, or for a missing cell, is 1 if that holds or else 0."
-        )
-    j = 0
-    for column in layout.get("encoding", ()):
-        if column["kind"] != "category":
-            unit = " is in days since 1970-01-01, and" if column["kind"] == "date" else ""
-            lines.append(f"{row}[{j}]{unit} is {column['fill']!r} where the cell is missing.")
-        j += len(suffixes(column))
-    return lines
+    def description(self, row: str) -> list[str]:
+        """The comment at the top of a file: the model, and its inputs as the entries of `row`."""
+        fitted, layout, width = self.fitted, self.fitted.layout or {}, self.fitted.shape[1]
+        lines = [f"{self.kind} with the {fitted.kernel.kind} kernel, exported by minisvm.", ""]
+        lines.append("Inputs, in order. Give them unscaled; any scaling is done here.")
+        if not (names := fitted.feature_names or encoded_names(layout)):
+            base, last = layout.get("base", 1), width - 1
+            return [*lines, f"  {row}[0] to {row}[{last}]: features {base} to {base + last}"]
+        lines += [f"  {row}[{j}]: {name!r}" for j, name in enumerate(names)]
+        if "encoding" in layout:
+            lines.append("An input for a category, or a missing cell, is 1 if that holds, or 0.")
+        j = 0
+        for column in layout.get("encoding", ()):
+            if column["kind"] != "category":
+                unit = " is in days since 1970-01-01, and" if column["kind"] == "date" else ""
+                lines += [f"{row}[{j}]{unit} is {column['fill']!r} where the cell is missing."]
+            j += len(suffixes(column))
+        return lines

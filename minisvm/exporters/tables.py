@@ -1,4 +1,4 @@
-"""A fitted record as the switches and constants that `prediction.py` names."""
+"""A fitted record as the constants that `prediction.py` names."""
 
 from __future__ import annotations
 
@@ -11,25 +11,16 @@ from ..engine.kernels.features import Features, monomial_table
 from ..engine.rows.sparse import Rows, SparseRows, as_dense, as_sparse
 from ..estimators.fitted import Fitted
 from ..estimators.pairs import places
-from .precision import (
-    RUN,
-    TOLERANCE,
-    centre_of,
-    float_error,
-    shifted,
-    tables_can_be_single,
-    weights_can_be_single,
-)
+from . import precision
 
-# A switch is a bool or a str. A constant is an int, a float or an array.
-Values = dict[str, Any]
+Values = dict[str, Any]  # Numbers and arrays to print; and what only settles an `if`.
 SPARSE_BELOW = 0.1  # The share of entries that are not 0. Above it, a dense table is the quicker.
 REALS = ("GAMMA", "COEF0", "ROOT_GAMMA", "ROOT_COEF0", "AXES", "ROOTS", "MONOMIAL_CENTRE")
 
 
 def values_of(fitted: Fitted, task: str, by_pair: bool, float32: bool) -> Values:
     """`by_pair` asks for a decision value for each pair of classes, and not for each class."""
-    float32 = float32 and tables_can_be_single(fitted)
+    float32 = float32 and precision.tables_can_be_single(fitted)
     values = {
         "SINGLE": False,
         "KERNEL": fitted.kernel.kind,
@@ -39,12 +30,14 @@ def values_of(fitted: Fitted, task: str, by_pair: bool, float32: bool) -> Values
         "INPUTS": int(fitted.shape[1]),
         "MACHINES": len(fitted.intercept),
         "INTERCEPTS": fitted.intercept,
+        "HAS_PROBABILITIES": fitted.has_probabilities,
+        "TWO_CLASSES": len(fitted.n_support) == 2,
         **(kernel_sums(fitted, float32) if fitted.planes is None else planes(fitted)),
         **answers(fitted, task, by_pair),
     }
-    if float32 and weights_can_be_single(fitted):
+    if float32 and precision.weights_can_be_single(fitted):
         values["WEIGHTS"] = values["WEIGHTS"].astype(np.float32)
-        if float_error(fitted, values, everywhere=False) <= TOLERANCE:
+        if precision.float_error(fitted, values, everywhere=False) <= precision.TOLERANCE:
             values.update(single_arithmetic(values))
     return values
 
@@ -54,7 +47,7 @@ def single_arithmetic(values: Values) -> Values:
     changes: Values = {n: np.float32(values[n]) for n in REALS if values.get(n) is not None}
     if values["FORM"] == "kernels":
         groups = values["GROUP_STARTS"]
-        starts = np.union1d(groups, np.arange(0, groups[-1], RUN))
+        starts = np.union1d(groups, np.arange(0, groups[-1], precision.RUN))
         serves = values["SERVES"][np.searchsorted(groups, starts[:-1], side="right") - 1]
         changes.update(GROUPS=len(serves), GROUP_STARTS=starts, SERVES=serves)
     return {**changes, "SINGLE": True}
@@ -80,14 +73,11 @@ def features(fitted: Fitted, columns: np.ndarray, centre: np.ndarray | None) -> 
             middle[listed] = scaling.middle[at]
     return {
         "FEATURES": len(columns),
-        "PICKS_COLUMNS": len(columns) < int(fitted.shape[1]),
         "COLUMNS": columns,
-        "SHIFTS": bool(middle.any()),
         "MIDDLE": middle,
         "STRETCHES": scaling is not None,
         "FACTOR": factor,
-        "CENTRES": centre is not None and bool(centre.any()),
-        "CENTRE": centre,
+        "CENTRE": np.zeros(len(columns)) if centre is None else centre,
     }
 
 
@@ -103,29 +93,27 @@ def planes(fitted: Fitted) -> Values:
         "WEIGHTS": weights,
         **features(fitted, columns, None),
         "ROOT_GAMMA": float(fitted.kernel.gamma**0.5),
-        "HAS_CONSTANT": bool(fitted.kernel.coef0 > 0),
         "ROOT_COEF0": float(fitted.kernel.coef0**0.5),
         "AXIS_COUNT": len(axes),
         "AXES": axes,
         "MONOMIALS": len(roots),
         "ROOTS": roots,
         "FACTORS": factors,
-        "CENTRES_MONOMIALS": centre is not None,
         "MONOMIAL_CENTRE": centre,
     }
 
 
 def kernel_sums(fitted: Fitted, float32: bool) -> Values:
     columns, vectors = vectors_in_use(fitted)
-    centre = centre_of(fitted.kernel, vectors) if float32 else None
+    centre = precision.centre_of(fitted.kernel, vectors) if float32 else None
     if centre is not None:
-        vectors = shifted(vectors, -centre)
-    precision = np.float32 if float32 else float
+        vectors = precision.shifted(vectors, -centre)
+    real = np.float32 if float32 else float
     if isinstance(vectors, SparseRows):
         stored = {"STARTS": vectors.indptr, "PLACES": vectors.indices}
-        stored["VECTORS"] = vectors.data.astype(precision)
+        stored["VECTORS"] = vectors.data.astype(real)
     else:
-        stored = {"VECTORS": vectors.astype(precision)}
+        stored = {"VECTORS": vectors.astype(real)}
     keeps_others = fitted.scaling is None or fitted.scaling.keeps_others
     has_others = fitted.any_width or len(columns) < fitted.shape[1]
     return {
@@ -171,13 +159,9 @@ def groups(fitted: Fitted) -> Values:
 def answers(fitted: Fitted, task: str, by_pair: bool) -> Values:
     """How the machines' outputs become decision values and a prediction."""
     if task != "classifier":
-        return {
-            "DECISION": "outputs" if len(fitted.intercept) == 1 else "mean",
-            "DECISIONS": 1,
-            "ANSWER": "value" if task == "regressor" else "inside",
-            "HAS_PROBABILITIES": False,
-            "TWO_CLASSES": False,
-        }
+        answer = "value" if task == "regressor" else "inside"
+        decision = "outputs" if len(fitted.intercept) == 1 else "mean"
+        return {"DECISION": decision, "DECISIONS": 1, "ANSWER": answer}
     k = len(fitted.n_support)
     if fitted.is_one_against_rest or (k == 2 and not fitted.has_two_planes):
         decision, count = "outputs", len(fitted.intercept)
@@ -186,20 +170,15 @@ def answers(fitted: Fitted, task: str, by_pair: bool) -> Values:
     else:
         decision, count = "votes", k
     by_distance = fitted.voting == "distance"
-    has_probabilities = fitted.prob_a is not None and bool(fitted.prob_a.size)
     return {
         "CLASSES": k,
-        "TWO_CLASSES": k == 2,
         "AGAINST_REST": fitted.is_one_against_rest,
         "TWO_PLANES": fitted.has_two_planes,
-        "BY_DISTANCE": by_distance,
         "MARGINS": np.minimum(np.asarray(fitted.margin), 1e150) if by_distance else None,
         "DECISION": decision,
         "DECISIONS": count,
-        "ANSWER": "greatest" if k > 2 or has_probabilities else "side",
-        "HAS_PROBABILITIES": has_probabilities,
+        "ANSWER": "greatest" if k > 2 or fitted.has_probabilities else "side",
         "PLATT_A": fitted.prob_a,
         "PLATT_B": fitted.prob_b,
-        "HAS_COSTS": fitted.costs is not None,
         "COSTS": fitted.costs,
     }

@@ -10,18 +10,8 @@ import numpy as np
 
 from ..formats.text import spell_labels
 from .precision import TOLERANCE, float_error
-from .program import (
-    MEANINGS,
-    Program,
-    Subject,
-    comment_of,
-    decision_meaning,
-    description,
-    indented,
-    program_for,
-    table_lines,
-    wrapped,
-)
+from .program import MEANINGS, Subject, comment_of, filled, indented, program_for, table_lines
+from .tables import Values
 
 LONGEST_STRING = 4095  # Bytes. C99 promises no more.
 BYTES = {"float": 4, "double": 8, "int": 4}
@@ -74,43 +64,43 @@ FILLS = """
 
 def c_source(subject: Subject, stem: str) -> str:
     name = identifier(stem)
-    program = program_for(subject.values, in_fours=True)
+    functions, constants = program_for(subject.values, in_fours=True)
     declarations, definitions = interface(subject, name)
-    about = [*description(subject, "x"), "", *working_notes(program)]
-    code = "\n\n".join(function(node, subject.values["SINGLE"]) for node in program.functions)
+    about = [*subject.description("x"), "", *working_notes(functions, constants)]
+    code = "\n\n".join(function(node, subject.values["SINGLE"]) for node in functions)
     parts = [
         [f"// {line}".rstrip() for line in about],
         ["#include <math.h>"],
-        requirements(subject, program, name),
+        requirements(subject, constants, name),
         ["#ifdef __cplusplus", 'extern "C" {', "#endif"],
         declarations,
         ["#ifdef __cplusplus", "}", "#endif"],
-        [line for key, v in program.constants.items() for line in constant(f"{name}_{key}", v)],
-        [prefixed(code, program, name)],
+        [line for key, v in constants.items() for line in constant(f"{name}_{key}", v)],
+        [prefixed(code, [*constants, *(node.name for node in functions)], name)],
         definitions,
     ]
     return "\n\n".join(map("\n".join, parts)) + "\n"
 
 
-def prefixed(code: str, program: Program, name: str) -> str:
+def prefixed(code: str, names: list[str], name: str) -> str:
     """Outside comments, the program's names begin with the file's, so no library has them."""
-    names = "|".join([*program.constants, *(node.name for node in program.functions)])
-    return re.sub(rf"//.*|\b({names})\b", lambda m: f"{name}_{m[1]}" if m[1] else m[0], code)
+    pattern = rf"//.*|\b({'|'.join(names)})\b"
+    return re.sub(pattern, lambda found: f"{name}_{found[1]}" if found[1] else found[0], code)
 
 
-def requirements(subject: Subject, program: Program, name: str) -> list[str]:
+def requirements(subject: Subject, constants: Values, name: str) -> list[str]:
     """The lines that stop a compiler whose results would be wrong."""
     lines = [NEEDS_NAN]
     if float_error(subject.fitted, subject.values, everywhere=True) > TOLERANCE:
         lines.append(NEEDS_DOUBLE.format(name=name))
-    largest = max(np.max(v) for v in program.constants.values() if c_type(v) == "int")
+    largest = max(np.max(v) for v in constants.values() if c_type(v) == "int")
     return [*lines, NEEDS_INT.format(largest=largest)] if largest >= 2**15 else lines
 
 
 def on_devices(subject: Subject, float32: bool) -> list[str]:
     """The memory that the tables of a C file take, and the arithmetic that it needs."""
     fitted, values = subject.fitted, subject.values
-    constants = program_for(values, in_fours=True).constants.values()
+    constants = program_for(values, in_fours=True)[1].values()
     usual, on_avr = (
         sum(table.size * sizes[c_type(table)] for table in constants if np.ndim(table))
         for sizes in (BYTES, BYTES_ON_AVR)
@@ -132,10 +122,10 @@ def identifier(stem: str) -> str:
     return name if name[:1].isalpha() else f"model_{name}".rstrip("_")
 
 
-def working_notes(program: Program) -> list[str]:
-    calls = (node for each in program.functions for node in ast.walk(each))
+def working_notes(functions: list[ast.FunctionDef], constants: Values) -> list[str]:
+    calls = (node for each in functions for node in ast.walk(each))
     sizes = [size for node in calls if (size := array_size(node))]
-    stack = 8 * sum(eval(size, {}, program.constants) for size in sizes)
+    stack = 8 * sum(eval(size, {}, constants) for size in sizes)
     return [
         "Results are NaN if an input is not finite or the kernel overflows.",
         f"Nothing is allocated or kept between calls. Arrays on the stack: {stack} bytes at most.",
@@ -155,7 +145,7 @@ def interface(subject: Subject, name: str) -> tuple[list[str], list[str]]:
         declarations.extend([f"// Writes {comment}.", f"{heading};"])
         definitions.append(FILLS.format(heading=heading, name=name, count=count, inner=inner))
 
-    comment = f"the decision values to out[{values['DECISIONS']}]: {decision_meaning(values)}"
+    comment = f"the decision values to out[{values['DECISIONS']}]: {subject.decision_meaning()}"
     offer("decision_function", "decide", "DECISIONS", comment)
     if values["HAS_PROBABILITIES"]:
         comment = f"the classes' probabilities to out[{values['CLASSES']}]"
@@ -208,7 +198,9 @@ def function(node: ast.FunctionDef, single: bool) -> str:
     comment = comment_of(node.body[0])
     body = block(node.body[bool(comment) :], {each.arg for each in node.args.args})
     heading = f"static inline {type_of(node.returns)}{node.name}({arguments})"
-    code = "\n".join([*(f"// {line}" for line in wrapped(comment or "")), heading, "{", *body, "}"])
+    code = "\n".join(
+        [*(f"// {line}" for line in filled([comment or ""])), heading, "{", *body, "}"]
+    )
     code = code.replace("Real ", "float " if single else "double ")
     return reworded(code, SINGLE_WORDS) if single and node.decorator_list else code
 

@@ -14,20 +14,9 @@ import numpy as np
 
 from ..estimators.fitted import Fitted
 from ..formats.columns import feature_names
-from ..formats.encoding import rule_of
-from .program import (
-    MEANINGS,
-    Subject,
-    comment_of,
-    decision_meaning,
-    description,
-    indented,
-    names_in,
-    program_for,
-    source_of,
-    table_lines,
-)
-from .tables import Values
+from ..formats.encoding import NUMBER, rule_of
+from . import program
+from .program import MEANINGS, Subject, indented, names_in
 
 MATH = {"exp", "isfinite", "isnan", "nan", "tanh"}
 ZEROS = "def zeros(count):\n    return [0.0] * count"
@@ -86,38 +75,39 @@ READERS = {"number": "read_number", "date": "days", "category": "read_category"}
 
 def python_source(subject: Subject) -> str:
     fitted = subject.fitted
-    program = program_for(subject.values, in_fours=False)
+    functions, values = program.program_for(subject.values, in_fours=False)
     reader = cell_reader(fitted)
-    about = description(subject, "row")
+    about = subject.description("row")
     if reader:
         about += ["A row may instead be a dict of raw cells, with the keys in CELLS."]
-    used = MATH & {"isnan"}.union(*map(names_in, program.functions))
+    used = MATH & {"isnan"}.union(*map(names_in, functions))
     heading = [f"# {line}".rstrip() for line in about]
-    constants = [line for item in program.constants.items() for line in constant(*item)]
+    constants = [line for item in values.items() for line in constant(*item)]
     if fitted.classes is not None:
         labels = (f"{label(value)}," for value in fitted.classes.tolist())
         constants = ["LABELS = [", *indented(labels), "]", *constants]
     parts = [
         "\n".join([*heading, "", f"from math import {', '.join(sorted(used))}"]),
-        *interface(subject.values),
+        *interface(subject),
         INPUTS.format(
             from_dict="row = encode(row)" if reader else NO_NAMES,
             check_width=PAD if fitted.any_width else REFUSE,
         ),
         ZEROS,
-        *map(function, program.functions),
+        *map(function, functions),
         *reader,
         "\n".join(constants),
     ]
     return "\n\n\n".join(parts) + "\n"
 
 
-def interface(values: Values) -> list[str]:
+def interface(subject: Subject) -> list[str]:
+    values = subject.values
     number, each = "checked(answer(inputs(row)))", "[checked(value) for value in values]"
     functions = INTERFACE.format(
         returns=MEANINGS.get(values["ANSWER"], "one of LABELS"),
         answer=number if values["ANSWER"] in MEANINGS else f"LABELS[int({number})]",
-        meaning=decision_meaning(values),
+        meaning=subject.decision_meaning(),
         decision=each if values["DECISIONS"] > 1 else "checked(values[0])",
     )
     return [functions, PREDICT_PROBA] if values["HAS_PROBABILITIES"] else [functions]
@@ -132,11 +122,11 @@ def label(value: Any) -> str:
 def constant(name: str, value: Any) -> list[str]:
     if not isinstance(value, np.ndarray):
         return [f"{name} = {value!r}"]
-    return [f"{name} = (", *table_lines(value, lambda number: repr(number.item()), "[]"), ")"]
+    return [f"{name} = (", *program.table_lines(value, lambda each: repr(each.item()), "[]"), ")"]
 
 
 def function(node: ast.FunctionDef) -> str:
-    comment = comment_of(node.body[0])
+    comment = program.comment_of(node.body[0])
     lines = [f'"""{comment}"""'] if comment else []
     for statement in node.body[bool(comment) :]:
         lines += ast.unparse(statement).splitlines()
@@ -153,26 +143,20 @@ def cell_reader(fitted: Fitted) -> list[str]:
         keys = layout.get("features", [])
     if not keys:
         return []
-    columns = layout.get("encoding") or [{"kind": "number"}] * len(keys)
+    columns = layout.get("encoding") or [NUMBER] * len(keys)
     unused = set(READERS.values()) - {READERS[column["kind"]] for column in columns}
     cells = indented(f"{(key, rule_of(column, layout))!r}," for key, column in zip(keys, columns))
     return [ENCODE, *parser_source(unused), "\n".join(["CELLS = [", *cells, "]"])]
 
 
 def parser_source(unused: set[str]) -> list[str]:
-    """`encode_cell` and what it uses, without annotations."""
-    parts, needed = [], {"encode_cell"}
-    nodes = {defined_by(node): node for node in ast.parse(source_of("formats/cells.py")).body[1:]}
-    usable = set(nodes) - unused
+    """`encode_cell` and what it uses."""
+    nodes = {defined_by(n): n for n in ast.parse(program.source_of("formats/cells.py")).body[1:]}
+    usable, needed = set(nodes) - unused, {"encode_cell"}
     while more := usable.intersection(n for each in needed for n in names_in(nodes[each])) - needed:
         needed |= more
-    for node in (node for name, node in nodes.items() if name in needed):
-        if isinstance(node, ast.FunctionDef):
-            node.returns = None
-            for argument in node.args.args:
-                argument.annotation = None
-        parts.append(ast.unparse(node))
-    return parts
+    used = (node for name, node in nodes.items() if name in needed)
+    return [function(n) if isinstance(n, ast.FunctionDef) else ast.unparse(n) for n in used]
 
 
 def defined_by(node: Any) -> str:

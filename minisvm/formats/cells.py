@@ -19,7 +19,7 @@ EPOCH = date(1970, 1, 1).toordinal()
 YEAR = r"(?P<year>\d{4})"
 ANY_YEAR = r"(?P<year>\d{4}|\d\d)"
 DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-NAME = r"(?P<name>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?P<rest>[a-z]*)"
+NAME = "(?P<name>" + "|".join(name[:n] for name in MONTHS.split() for n in range(3, 10)) + ")"
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 BREAK = r"[-/., ]*"
 SPELLINGS = [
@@ -140,18 +140,8 @@ def date_parts(cell: str) -> tuple[dict[str, str], float] | None:
         text, time = text[: clock.start()], time_of_day(clock.groupdict(""))
         if not text:
             return {}, time
-    for spelling in SPELLINGS:
-        found = spelling.fullmatch(text)
-        if found:
-            parts = found.groupdict()
-            if "name" in parts:
-                name = parts["name"] + parts["rest"]
-                months = [i for i, m in enumerate(MONTHS.split(), 1) if m.startswith(name)]
-                if not months:
-                    return None
-                parts["month"] = str(months[0])
-            return parts, time
-    return None
+    found = next(filter(None, (spelling.fullmatch(text) for spelling in SPELLINGS)), None)
+    return (found.groupdict(), time) if found else None
 
 
 def time_of_day(clock: dict[str, str]) -> float:
@@ -180,11 +170,11 @@ def days(cell: str, day_first: bool | None) -> float:
         first, second = int(parts["first"]), int(parts["second"])
         if day_first is None and first != second and max(first, second) <= 12:
             raise ValueError("may have the day or the month first; write dates as YYYY-MM-DD")
-        if day_first is None:
-            day_first = first > 12
+        day_first = first > 12 if day_first is None else day_first
         day, month = (first, second) if day_first else (second, first)
     else:
-        day, month = int(parts.get("day", 1)), int(parts["month"])
+        day, starts = int(parts.get("day", 1)), [name[:3] for name in MONTHS.split()]
+        month = int(parts.get("month") or 1 + starts.index(parts["name"][:3]))
     try:
         return date(int(parts["year"]), month, day).toordinal() - EPOCH + time
     except ValueError:

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .cells import number
-from .encoding import suffixes
+from .encoding import NUMBER, suffixes
 from .text import Layout, bare_name, shown
 
 
@@ -42,18 +43,14 @@ def choose_columns(header: Header, like: Layout, options: Options) -> tuple[list
     target = None if label is None or label is False else header.find(label)
     if features is not None:
         columns = [j for j in map(header.find, features) if j not in unused]
-        if label is None and like:
-            target = header.label_like(like, columns)
-        elif label is None and last not in columns:
-            target = last
-        elif label is None:
-            raise ValueError("the last column is among the features; set label to say which it is")
     elif like:
         columns = header.features_like(like, target)
-        target = header.label_like(like, columns) if label is None else target
     else:
-        target = last if label is None else target
-        columns = [j for j in header.data_columns if j != target]
+        columns = [j for j in header.data_columns if j != (last if label is None else target)]
+    if label is None and not like and last in columns:
+        raise ValueError("the last column is among the features; set label to say which it is")
+    if label is None:
+        target = header.label_like(like, columns) if like else last
     if not columns:
         raise ValueError("there is no column of features beside the label")
     if len({*columns, target}) <= len(columns):
@@ -74,10 +71,9 @@ def feature_names(like: Layout) -> list[str]:
 
 
 def encoded_names(like: Layout) -> list[str]:
-    """The names of X's columns, such as "age is missing" and "sex=male"; none with no header."""
-    if "encoding" not in like:
-        return feature_names(like)
-    pairs = zip(feature_names(like), like["encoding"])
+    """The names of X's columns, such as "age is missing", "sex=male" or "column 3"."""
+    titles = [title(like.get("names"), j - 1) for j in like.get("features", ())]
+    pairs = zip(titles, like.get("encoding") or repeat(NUMBER))
     return [name + suffix for name, column in pairs for suffix in suffixes(column)]
 
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import chain
 from typing import Any, Union
 
 import numpy as np
 
-from ..engine.rows.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
+from ..engine.rows.sparse import Rows, as_sparse, with_width
 from ..estimators.sklearn_hooks import warn
 from .columns import Options
 from .libsvm_data import is_libsvm, read_libsvm
@@ -80,17 +79,13 @@ def read_data(
     if "encoding" in layout:
         return X if data.labelled is None else X[data.labelled], y
     width = layout["width"]
-    if X.shape[1] == width:
-        return X, y
-    rows = as_sparse(X)
-    seen = rows.indices < width
-    if not drop_unseen and getattr(like, "kernel", None) != "linear":
+    if X.shape[1] > width and not drop_unseen and getattr(like, "kernel", None) != "linear":
+        row = as_sparse(X).row_of_entry[as_sparse(X).indices >= width][0]
         raise ValueError(
-            f"{os.fspath(path)}: line {lines[rows.row_of_entry[seen.argmin()]]}: a feature is not "
-            f"among the {width} seen in training; set drop_unseen to leave such features out"
+            f"{os.fspath(path)}: line {lines[row]}: a feature is not among the {width} seen "
+            "in training; set drop_unseen to leave such features out"
         )
-    rows = rows.where(seen)
-    return dense_unless_wide(SparseRows(rows.data, rows.indices, rows.indptr, (len(X), width))), y
+    return with_width(X, width)[0], y
 
 
 def read_dataset(path: FilePath, *, like: Any = None, **given: Any) -> Dataset:
@@ -111,7 +106,7 @@ def read_dataset(path: FilePath, *, like: Any = None, **given: Any) -> Dataset:
         # The layout now stands for the choice of columns, their cells, and the header's names.
         options = options._replace(label=None, features=None, ignore=(), categories=())
         options = options._replace(decimal=None, header=False if options.header is False else None)
-    like = layout_of(like)
+    like = {} if like is None else layout_of(like)
     if like:
         precomputed = options.precomputed or like.get("precomputed", False)
         options = options._replace(encode="encoding" in like, precomputed=precomputed)
@@ -119,31 +114,18 @@ def read_dataset(path: FilePath, *, like: Any = None, **given: Any) -> Dataset:
 
 
 def read_file(path: FilePath, like: Layout, options: Options) -> Dataset:
-    with reading(path) as file, as_text(file, keep_crlf=bool(options.keep)) as text:
+    with reading(path) as file, as_text(file, newline="" if options.keep else None) as text:
         blocks = blocks_of(text)
         head = next(blocks, (1, "\n"))
         for name, start in OTHER_FORMATS.items():
             if re.match(start, head[1].replace("\r", "")):
                 raise ValueError(f"this is {name}; data must be a plain table or LIBSVM rows")
-        blocks = chain([head], blocks)
-        if "encoding" in like or not is_libsvm(head[1], like):
-            return read_table(blocks, like, options)
-        choices = options.label, options.features, options.ignore, options.keep, options.groups
-        if any((*choices, options.header, options.categories, options.missing, options.decimal)):
-            raise ValueError(
-                "options on columns and cells are for tables, but this is a LIBSVM file"
-            )
-        labelled = options.label is None
-        data = read_libsvm(blocks, like, labelled, options.text_labels, options.precomputed)
-        if not len(data.X):
-            raise ValueError("there are no rows of data")
-    return replace(data, layout=like or {**data.layout, "precomputed": bool(options.precomputed)})
+        is_table = "encoding" in like or not is_libsvm(head[1], like)
+        return (read_table if is_table else read_libsvm)(chain([head], blocks), like, options)
 
 
 def layout_of(like: Any) -> Layout:
-    """What is known of the training data; nothing if `like` is None."""
-    if like is None:
-        return {}
+    """What is known of the training data."""
     layout = getattr(like, "layout_", like)
     if isinstance(layout, dict) and "width" in layout:
         check_layout(layout)

@@ -20,6 +20,7 @@ from ..engine.rows.sparse import Rows, SparseRows, as_sparse, dense_unless_wide
 from .cells import folded
 
 Column = dict[str, Any]
+NUMBER: Column = {"kind": "number", "gaps": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +62,8 @@ class Table:
                 values.append(place >= 0)
             else:
                 gap = np.isnan(cells)
-                places.append(np.full(len(self), start))
-                values.append(np.where(gap, column["fill"], cells))
-                if column["gaps"]:
-                    places.append(np.full(len(self), start + 1))
-                    values.append(gap)
+                values += [np.where(gap, column["fill"], cells)] + [gap] * column["gaps"]
+                places += [np.full(len(self), start + j) for j in range(1 + column["gaps"])]
             start += len(suffixes(column))
         data = np.column_stack(values).astype(float, copy=False)
         indptr = np.arange(len(self) + 1) * len(values)
@@ -80,44 +78,32 @@ def suffixes(column: Column) -> list[str]:
     return ["", " is missing"] if column["gaps"] else [""]
 
 
-class Encoded:
-    """Rows that remember their table."""
+class EncodedArray(np.ndarray):
+    """Rows that remember their table. So does a choice of them, but no other array made of them."""
 
     table: Table | None = None
-
-    @property
-    def table_layout(self) -> dict[str, Any] | None:
-        """What a model that is fitted on these rows keeps."""
-        return None if self.table is None else self.table.layout
-
-
-class EncodedArray(Encoded, np.ndarray):
-    """A choice of its rows remembers the table too, but no other array made from it does."""
 
     def __getitem__(self, key: Any) -> Any:
         part = np.asarray(self)[key]
         rows, *others = key if isinstance(key, tuple) and key else [key]
         whole_rows = all(other is ... for other in others) and np.ndim(part) == 2
-        return part if self.table is None or not whole_rows else remember(part, self.table[rows])
+        return part if self.table is None or not whole_rows else remember(self.table[rows], part)
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if array.ndim == 0 else array.view(np.ndarray)
 
 
 @dataclass(frozen=True, eq=False)
-class EncodedSparseRows(Encoded, SparseRows):
+class EncodedSparseRows(SparseRows):
     table: Table
 
     def __getitem__(self, rows: Any) -> Any:
-        return remember(super().__getitem__(rows), self.table[rows])
+        return remember(self.table[rows], super().__getitem__(rows))
 
 
-def encoded_rows(table: Table) -> Rows:
-    """The rows in the encoding of the table's layout, in a form that `table_of` knows again."""
-    return remember(table.encode(table.layout["encoding"]), table)
-
-
-def remember(X: Rows, table: Table) -> Rows:
+def remember(table: Table, X: Rows | None = None) -> Rows:
+    """X, or else the rows in the layout's encoding, in a form that `table_of` knows again."""
+    X = table.encode(table.layout["encoding"]) if X is None else X
     if isinstance(X, SparseRows):
         return EncodedSparseRows(X.data, X.indices, X.indptr, X.shape, table)
     array = X.view(EncodedArray)
@@ -136,7 +122,7 @@ def table_of(X: object) -> Table | None:
 
 def rule_of(column: Column, layout: dict[str, Any]) -> Column:
     """All that `cells.py` needs to read a column. Before version 3, a layout kept no marks."""
-    rule = {"gaps": False, **column, "takes_gaps": "encoding" in layout}
+    rule = {**NUMBER, **column, "takes_gaps": "encoding" in layout}
     rule.update(decimal=layout.get("decimal", "."), thousands=layout.get("thousands", False))
     rule["missing"] = layout.get("missing", [])
     if column["kind"] == "category":

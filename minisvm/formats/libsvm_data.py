@@ -9,11 +9,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import NoReturn
 
 import numpy as np
 
 from ..engine.rows.sparse import Rows, SparseRows, dense_unless_wide, ranges
+from .columns import Options
 from .text import Block, Dataset, Layout, finite_numbers, read_labels, shown, untypeset
 
 LARGEST_INDEX = 2**31 - 1  # LIBSVM's own limit.
@@ -33,19 +33,24 @@ def is_libsvm(text: str, like: Layout) -> bool:
     return 2 * sum(bool(ROW_START.match(line)) for line in telling) >= len(telling)
 
 
-def read_libsvm(
-    blocks: Iterator[Block], like: Layout, labelled: bool, text_labels: bool, precomputed: bool
-) -> Dataset:
+def read_libsvm(blocks: Iterator[Block], like: Layout, options: Options) -> Dataset:
+    choices = options.label, options.features, options.ignore, options.keep, options.groups
+    if any((*choices, options.header, options.categories, options.missing, options.decimal)):
+        raise ValueError("options on columns and cells are for tables, but this is a LIBSVM file")
     head = next(blocks)
     leading = 0 if re.match(r"\s*\S*:", without_remarks(head[1])) else 1
     words, rows, lines = parse_rows(chain([head], blocks), leading)
-    if labelled and not text_labels and "," in "".join(words):
+    words = words if options.label is None else []
+    if not options.text_labels and "," in "".join(words):
         row = next(i for i, word in enumerate(words) if "," in word)
         need = "a row takes one label, and the decimal mark is a dot"
         raise ValueError(f"line {lines[row]}: the label {shown(words[row])} has a comma; {need}")
-    y, labels = read_labels(words * labelled, lambda i: f"line {lines[i]}", like, text_labels)
-    X, layout = kernel_values(rows, lines, like) if precomputed else features(rows, like)
-    return Dataset(X, y, {"format": "libsvm", **layout, **labels}, lines)
+    if not len(rows):
+        raise ValueError("there are no rows of data")
+    y, labels = read_labels(words, lambda i: f"line {lines[i]}", like, options.text_labels)
+    X, layout = kernel_values(rows, lines, like) if options.precomputed else features(rows, like)
+    layout.update(labels, format="libsvm", precomputed=bool(options.precomputed))
+    return Dataset(X, y, like or layout, lines)
 
 
 def features(rows: SparseRows, like: Layout) -> tuple[Rows, Layout]:
@@ -54,8 +59,7 @@ def features(rows: SparseRows, like: Layout) -> tuple[Rows, Layout]:
     width = like.get("width", rows.shape[1] - base)
     if width < 1:
         raise ValueError("no row has a feature")
-    if not rows.data.all():
-        rows = rows.where(rows.data != 0)
+    rows = rows.where(rows.data != 0)
     data, columns = rows.data, rows.indices
     columns -= base
     unseen = (columns < 0) | (columns >= width)
@@ -95,13 +99,8 @@ def parse_rows(blocks: Iterable[Block], leading: int) -> tuple[list[str], Sparse
 
     Index i is column i. Blank lines, comments and qid are skipped. There must be a block.
     """
-    words: list[str] = []
-    arrays: list[list[np.ndarray]] = [[], [], [], []]
-    for first, text in blocks:
-        parsed = parse_block(without_remarks(text), first, leading)
-        words += parsed[0]
-        for pieces, piece in zip(arrays, parsed[1:]):
-            pieces.append(piece)
+    heads, *arrays = zip(*(parse_block(without_remarks(text), at, leading) for at, text in blocks))
+    words = list(chain.from_iterable(heads))
     data, indices, counts, lines = (np.concatenate(arrays.pop(0)) for _ in range(4))
     shape = (len(lines), int(indices.max(initial=0)) + 1)
     return words, SparseRows(data, indices, np.append(0, np.cumsum(counts)), shape), lines
@@ -127,7 +126,7 @@ def parse_block(text: str, first: int, leading: int) -> tuple:
     opening = f"expected {'a label' if leading == 1 else f'{leading} numbers'} at the start"
     pair = "expected index:value, with a whole index of at least 0"
 
-    def refuse(place: int, need: str) -> NoReturn:
+    def refuse(place: int, need: str) -> None:
         k = np.searchsorted(starts, place, "right") - 1
         line = first + content.count(b"\n", 0, place)
         word = shown(content[starts[k] : stops[k]].decode())
@@ -171,8 +170,7 @@ def parse_block(text: str, first: int, leading: int) -> tuple:
     not_finite = "the value is not a finite number"
     require(~blank[colons + 1], pairs, not_finite)
     numbers = chars.tobytes().replace(b"_", b"?").split()  # Python alone reads 1_2 as 12.
-    values = finite_numbers(numbers)
-    if values is None:
+    if (values := finite_numbers(numbers)) is None:
         k = next(k for k, word in enumerate(numbers) if finite_numbers([word]) is None)
         refuse(pairs[k], not_finite + "; the decimal mark is a dot" * (b"," in numbers[k]))
     return words, values, indices.astype(np.intp, copy=False), counts, first + used

@@ -11,12 +11,13 @@ from typing import IO, Any
 
 import numpy as np
 
+from ..engine.kernels import NAMES
 from ..engine.rows.sparse import SparseRows, as_sparse, squared_lengths
 from ..estimators.base import Estimator
 from ..estimators.fitted import Fitted
 from ..estimators.pairs import pairs, planes_are_too_large, planes_of
 from .libsvm_data import features, parse_rows
-from .model_checks import KERNEL, SPARSE, Fields
+from .model_checks import KERNEL, Fields, vector_fields
 from .text import blocks_of, finite_numbers, shown
 
 # Both in the order of svm-train's -s and -t.
@@ -27,13 +28,7 @@ TYPES = {
     "epsilon_svr": "SVR",
     "nu_svr": "NuSVR",
 }
-KERNELS = {
-    "linear": "linear",
-    "polynomial": "poly",
-    "rbf": "rbf",
-    "sigmoid": "sigmoid",
-    "precomputed": "precomputed",
-}
+KERNELS = {"polynomial" if kind == "poly" else kind: kind for kind in NAMES}
 KERNEL_KEYS = {
     "poly": ("degree", "gamma", "coef0"),
     "rbf": ("gamma",),
@@ -120,13 +115,9 @@ def parse(file: IO[str]) -> Fields:
         layout: dict[str, Any] = {"width": int(serials.max(initial=1))}
         arrays.update(support=serials.astype(np.int32) - 1, support_vectors=np.empty((0, 0)))
     else:
-        base = int(rows.indices.all())
-        X, layout = features(rows, {"base": base, "width": max(rows.shape[1] - base, 1)})
+        X, layout = features(rows, {"width": max(rows.shape[1] - int(rows.indices.all()), 1)})
         arrays["support"] = np.arange(m, dtype=np.int32)  # The file keeps no row numbers.
-        if isinstance(X, SparseRows):
-            arrays.update(zip(SPARSE, (X.data, X.indices, X.indptr)))
-        else:
-            arrays["support_vectors"] = X
+        arrays.update(vector_fields(X))
         if kind == "linear" and not planes_are_too_large(X, len(arrays["n_support"])):
             planes = planes_of(X, arrays["dual_coef"], arrays["n_support"])
             arrays.update(zip(("plane_columns", "planes"), planes))
@@ -193,14 +184,14 @@ def check_holds(model: Estimator, labels: Any) -> None:
     if type(model).__name__ not in TYPES.values():
         what = "a Twin SVM" if "Twin" in type(model).__name__ else type(model).__name__
         raise ValueError(f"LIBSVM's format cannot hold {what}, but only its own five models")
-    fitted = vars(model).get("fitted_")
-    if vars(model)["scale"] if fitted is None else fitted.scaling is not None:
+    fitted = getattr(model, "fitted_", None)
+    if getattr(model, "scale", False) if fitted is None else fitted.scaling is not None:
         raise ValueError("LIBSVM's format cannot hold the scaling, and predictions need it")
     if model.task == "classifier":
         values = np.array(labels.tolist() if labels.dtype == object else labels)
         if values.dtype.kind not in "iuf" or not fit_an_int(values):
             raise ValueError("LIBSVM's format holds only labels that are whole numbers below 2^31")
-        reduced = vars(model)["max_basis"] if fitted is None else fitted.is_reduced
+        reduced = getattr(model, "max_basis", None) if fitted is None else fitted.is_reduced
         if reduced and len(np.unique(values)) > 2:
             raise ValueError(
                 "LIBSVM's format cannot hold max_basis with more than two classes: there a row "

@@ -9,6 +9,8 @@ import numpy as np
 
 from ..engine.kernels import Kernel
 from ..engine.kernels.features import monomial_count
+from ..engine.rows.sparse import Rows, SparseRows
+from ..estimators.fitted import Fitted
 from .encoding import suffixes
 
 Fields = tuple[dict[str, Any], dict[str, np.ndarray]]  # A header that JSON can hold, and arrays.
@@ -47,16 +49,16 @@ class Arrays:
         return count
 
 
-def check_arrays(
-    task: str,
-    voting: str,
-    kernel: Kernel,
-    shape: tuple[int, int],
-    arrays: dict[str, np.ndarray],
-    reduced: bool,
-) -> None:
+def vector_fields(X: Rows) -> dict[str, np.ndarray]:
+    if isinstance(X, SparseRows):
+        return dict(zip(SPARSE, (X.data, X.indices, X.indptr)))
+    return {"support_vectors": X}
+
+
+def check_arrays(task: str, fitted: Fitted, arrays: dict[str, np.ndarray]) -> None:
+    """The record is made of these arrays, but none of them has been checked yet."""
     file = Arrays(arrays)
-    n, d = shape
+    (n, d), voting, kernel = fitted.shape, fitted.voting, fitted.kernel
     if task == "classifier":
         k = file.check("classes", "biufcmMOSTUV", -1)
         require(k >= 2, "classes")
@@ -82,7 +84,7 @@ def check_arrays(
     m = file.check("support", "i", -1, below=d if kernel.kind == "precomputed" else np.inf)
     file.check("n_support", "i", k)
     require(arrays["n_support"].sum() == m, "n_support")
-    file.check("dual_coef", "f", machines if reduced else rows, m)
+    file.check("dual_coef", "f", machines if fitted.is_reduced else rows, m)
     file.optional("multipliers", rows, n)
     if "support_vectors" in arrays:
         file.check("support_vectors", "f", *((0, 0) if kernel.kind == "precomputed" else (m, d)))
@@ -113,9 +115,8 @@ def check_planes(file: Arrays, kernel: Kernel, machines: int, d: int) -> None:
 def check_layout(layout: dict[str, Any]) -> None:
     """Any key but the width may be absent, as from an earlier version or a LIBSVM file."""
     width, encoding = layout["width"], layout.get("encoding")
-    if "encoding" in layout and not (
-        list_of(is_column)(encoding) and sum(len(suffixes(c)) for c in layout["encoding"]) == width
-    ):
+    fits = list_of(is_column)(encoding) and sum(len(suffixes(c)) for c in encoding or ()) == width
+    if "encoding" in layout and not fits:
         raise ValueError("the model's encoding of its columns is damaged")
     count = len(encoding) if encoding else width
     total = layout.get("columns", count)
@@ -129,16 +130,16 @@ def check_layout(layout: dict[str, Any]) -> None:
         "columns": is_count,
         "features": list_of(is_place, count),
         "label": lambda label: label is None or is_place(label),
-        "names": lambda names: names is None or list_of(is_text, total)(names),
-        "labels": list_of(is_text),
-        "text_labels": is_flag,
+        "names": lambda names: names is None or list_of(of_type(str), total)(names),
+        "labels": list_of(of_type(str)),
+        "text_labels": of_type(bool),
         "precomputed": lambda value: value in (False, True),
         "base": lambda base: type(base) is int and base in (0, 1),
         "serials": list_of(is_count, width),
         "decimal": lambda mark: mark in (".", ",", None),
         "thousands": lambda value: value is False or (value is True and layout.get("decimal")),
-        "missing": list_of(is_text),
-        "ranges": list_of(list_of(lambda end: isinstance(end, float), 2), count),
+        "missing": list_of(of_type(str)),
+        "ranges": list_of(list_of(of_type(float), 2), count),
     }
     for key, holds in rules.items():
         require(key not in layout or holds(layout[key]), f"the layout's {key}")
@@ -149,8 +150,8 @@ def is_column(column: Any) -> bool:
     if not isinstance(column, dict):
         return False
     if column.get("kind") == "category":
-        return list_of(is_text)(column.get("categories"))
-    filled = isinstance(column.get("fill"), float) and is_flag(column.get("gaps"))
+        return list_of(of_type(str))(column.get("categories"))
+    filled = isinstance(column.get("fill"), float) and isinstance(column.get("gaps"), bool)
     is_date = column.get("kind") == "date" and column.get("day_first", "") in (None, False, True)
     return filled and (is_date or column.get("kind") == "number")
 
@@ -159,12 +160,8 @@ def list_of(holds: Callable[[Any], Any], length: int | None = None) -> Callable[
     return lambda x: isinstance(x, list) and length in (None, len(x)) and all(map(holds, x))
 
 
-def is_text(value: Any) -> bool:
-    return isinstance(value, str)
-
-
-def is_flag(value: Any) -> bool:
-    return isinstance(value, bool)
+def of_type(kind: type) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, kind)
 
 
 def is_count(value: Any) -> bool:

@@ -30,7 +30,7 @@ from ..estimators.fitted import Fitted
 from ..qp import Certificate, Status
 from . import libsvm_model
 from .atomic import write_whole
-from .model_checks import KERNEL, SPARSE, Fields, check_arrays, check_layout, require
+from .model_checks import KERNEL, SPARSE, Fields, check_arrays, check_layout, require, vector_fields
 from .text import FilePath, as_text, reading
 
 FORMAT, VERSION, HEADER = "minisvm model", 3, "header.json"
@@ -60,7 +60,7 @@ def save(model: Estimator, path: FilePath, *, libsvm: bool = False) -> None:
         raise ValueError(f"model must be one of minisvm's estimators, got {name}")
     if ESTIMATORS[name] is not type(model):
         raise ValueError(f"a file names its model's class, and another class is called {name}")
-    if callable(model.fitted_.kernel.kind) or callable(vars(model).get("kernel")):
+    if callable(model.fitted_.kernel.kind) or callable(getattr(model, "kernel", None)):
         raise ValueError(
             "a callable kernel cannot be saved: it is code, and loading a model never runs code. "
             "Use a named kernel, or pass its values with kernel='precomputed'"
@@ -146,11 +146,7 @@ def describe(model: Estimator) -> Fields:
     found = {name: getattr(fitted, name) for name in ARRAYS}
     found.update(zip(FEATURES, fitted.features))
     found.update(zip(SCALING, fitted.scaling or ()))
-    vectors = fitted.support_vectors
-    if isinstance(vectors, SparseRows):
-        found.update(zip(SPARSE, (vectors.data, vectors.indices, vectors.indptr)))
-    else:
-        found["support_vectors"] = vectors
+    found.update(vector_fields(fitted.support_vectors))
     arrays = {name: np.asarray(array) for name, array in found.items() if array is not None}
     header = {
         "estimator": type(model).__name__,
@@ -181,18 +177,15 @@ def assemble(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Estimator
     model.check_params()
     d = header["n_features"]
     require(whole(header["n_rows"], 0) and whole(d, 1), "n_rows or n_features")
-    shape = (header["n_rows"], d)
     kernel = Kernel(**{name: header["kernel"][name] for name in KERNEL})
     require(kernel.kind in NAMES and number(kernel.gamma), "kernel")
     check_params(kernel._asdict())
     if "classes" in header:
         labels = header["classes"]
         arrays["classes"] = np.array(list(map(decode, labels["values"])), labels["dtype"])
-    voting = header.get("voting", "value" if header["estimator"] == "TwinSVC" else "sign")
     certificates = tuple(certificate(fields, kernel) for fields in header["certificates"])
     bases = {each.basis for each in certificates} - {None}
     require(not bases or all(c.basis == len(arrays["support"]) for c in certificates), "basis")
-    check_arrays(model.task, voting, kernel, shape, arrays, reduced=bool(bases))
     names, layout = header["feature_names"], header["layout"]
     require(len(names) in (0, d) and all(isinstance(name, str) for name in names), "feature_names")
     require(layout is None or (isinstance(layout, dict) and layout.get("width") == d), "layout")
@@ -208,18 +201,19 @@ def assemble(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Estimator
     held: dict[str, Any] = {name: arrays[name] for name in ARRAYS if name in arrays}
     model.fitted_ = Fitted(
         kernel=kernel,
-        shape=shape,
+        shape=(header["n_rows"], d),
         support_vectors=support_vectors(arrays, d),
         certificates=certificates,
         scaling=scaling,
         features=Features(*map(arrays.get, FEATURES)),
-        voting=voting,
+        voting=header.get("voting", "value" if header["estimator"] == "TwinSVC" else "sign"),
         feature_names=tuple(names),
         any_width=bool(header["any_width"]),
         time_unit=unit,
         layout=layout,
         **held,
     )
+    check_arrays(model.task, model.fitted_, arrays)
     return model
 
 

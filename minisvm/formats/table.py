@@ -7,17 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import compress, islice
+from typing import Any
 
 import numpy as np
 
 from . import kinds
 from .cells import GAPS, folded, is_gap, number, read_category, read_value, with_dot
 from .columns import Cells, Header, Options, choose_columns, title
-from .encoding import Column, Table, encoded_rows, rule_of, suffixes
+from .encoding import NUMBER, Column, Table, remember, rule_of, suffixes
 from .table_rows import Row, Skipped, open_table, refuse_odd_first_row, trimmed
 from .text import Block, Dataset, Layout, finite_numbers, is_numeric, read_labels, shown, untypeset
 
 BATCH_CELLS, BATCH_ROWS = 2**10, 64  # Few enough to stay in cache, but no fewer rows than this.
+Labels = tuple[Any, Layout, np.ndarray]  # y, what a layout keeps of it, and which rows have one.
 TOTALS = ("total", "totals", "grand total", "sum")
 FAR = 0.5  # How far beyond its training range a value is unlike training, in widths of that range.
 
@@ -40,10 +42,8 @@ def read_table(blocks: Iterator[Block], like: Layout, options: Options) -> Datas
 
     schema = find_schema(columns, label, like, options, notes)
     features = read_columns(columns, schema, like, notes)
-    y, labelled = None, np.ones(len(lines), bool)
-    labels: Layout = {}
-    if label:
-        y, labels, labelled = read_label(label[0], schema, like, options)
+    nothing: Labels = None, {}, np.ones(len(lines), bool)
+    y, labels, labelled = read_label(label[0], schema, like, options) if label else nothing
     layout = like or {
         "format": "table",
         "width": len(columns),
@@ -65,7 +65,7 @@ def read_table(blocks: Iterator[Block], like: Layout, options: Options) -> Datas
         notes.append(f"rows with no label are {fate}: {count}, the first on line {first}")
     start = 0 if options.header is False else lines[0] + (not header.names)
     return Dataset(
-        encoded_rows(features) if options.encode else np.ascontiguousarray(features.cells),
+        remember(features) if options.encode else np.ascontiguousarray(features.cells),
         y,
         layout,
         lines[used],
@@ -99,10 +99,7 @@ def gather(rows: Iterator[Row], header: Header, wanted: list[int], words: bool) 
     return {j: Cells("\0".join(pieces.pop(j)), j, header, lines) for j in list(pieces)}
 
 
-def read_label(
-    column: Cells, schema: Layout, like: Layout, options: Options
-) -> tuple[np.ndarray | None, Layout, np.ndarray]:
-    """y, what a layout keeps of it, and which rows have a label."""
+def read_label(column: Cells, schema: Layout, like: Layout, options: Options) -> Labels:
     words = list(map(str.strip, untypeset(column.text).split("\0")))
     labelled = np.ones(len(words), bool)
     if options.encode:  # NA is a class if labels are taken as written, or if it was one.
@@ -141,13 +138,9 @@ def read_groups(column: Cells, used: np.ndarray, schema: Layout) -> np.ndarray:
 
 
 def empty_rows(skipped: Skipped, lines: np.ndarray, start: int, width: int) -> dict[int, int]:
-    """For a row of data from line `start` on, the number of rows of empty cells just above it."""
-    empty_above = {}
-    for line, (empty, blank) in skipped.items():
-        count = empty + blank if width == 1 else empty  # One empty cell is a blank line.
-        if count and line >= start:
-            empty_above[int(lines.searchsorted(line))] = count
-    return empty_above
+    """The rows of empty cells just above each row, from line `start` on. One such cell is blank."""
+    counts = {line: empty + blank * (width == 1) for line, (empty, blank) in skipped.items()}
+    return {int(lines.searchsorted(line)): n for line, n in counts.items() if n and line >= start}
 
 
 def find_schema(
@@ -156,7 +149,7 @@ def find_schema(
     """The model's schema, or in training the one that the cells show. Options overrule either."""
     missing = {*like.get("missing", ()), *(folded(str(word)) for word in options.missing)}
     schema: Layout = {"missing": sorted(missing)}
-    encoding: list[Column] = like.get("encoding") or [{"kind": "number"}] * len(columns)
+    encoding: list[Column] = like.get("encoding") or [NUMBER] * len(columns)
     if options.encode and not like:
         declared = set(map(columns[0].header.find, options.categories))
         for k, column in enumerate(columns):
@@ -182,7 +175,7 @@ def find_schema(
 
 
 def read_columns(columns: list[Cells], schema: Layout, like: Layout, notes: list[str]) -> Table:
-    own = list(schema.get("encoding") or [{"kind": "number"}] * len(columns))
+    own = list(schema.get("encoding") or [NUMBER] * len(columns))
     values = np.empty((len(columns), len(columns[0].lines)))
     # Empty cells are named before words, which may only lie in a wrongly chosen column.
     for k, column in sorted(enumerate(columns), key=lambda pair: "\0\0" not in pair[1].text):
@@ -195,7 +188,7 @@ def read_columns(columns: list[Cells], schema: Layout, like: Layout, notes: list
             doubt = "looks like a row number or an id, which can give the labels away"
             notes.append(f"{column.place()} {doubt}; set ignore to leave it out")
     if "ranges" in like:
-        notes += count_far_rows(columns, values, like["ranges"])
+        note_far_rows(columns, values, like["ranges"], notes)
     return Table(values.T, own, like)
 
 
@@ -230,22 +223,20 @@ def read_values(column: Cells, rule: Column, training: bool) -> np.ndarray:
     text, values = column.text, np.full(len(column.lines), np.nan)
     if rule["kind"] == "number" and "_" not in text and not has_other_marks(text, rule):
         dotted = text.replace(",", ".").split("\0")
-        found = finite_numbers(dotted)
-        if found is not None and not rule["missing"]:
+        if not rule["missing"] and (found := finite_numbers(dotted)) is not None:
             return found
         values = np.array(list(map(number, dotted)), float)
         for word in rule["missing"]:
             values[values == number(word.replace(",", "."))] = np.nan
     cells, rows = column.cells(), np.flatnonzero(~np.isfinite(values)).tolist()
-    parsed: dict[str, float | None] = {}
-    for row in rows:
-        if (cell := cells[row]) not in parsed:
-            try:
-                parsed[cell] = read_value(cell, rule)
-            except ValueError as error:
-                cause = f"{shown(cell.strip())} {error}" if cell.strip() else "the cell is empty"
-                fix = advice(cell, str(error), rule, training)
-                raise ValueError(f"{column.place(row)}: {cause}; {fix}") from None
+    parsed = dict.fromkeys(cells[row] for row in rows)
+    try:
+        for cell in parsed:
+            parsed[cell] = read_value(cell, rule)
+    except ValueError as error:
+        cause = f"{shown(cell.strip())} {error}" if cell.strip() else "the cell is empty"
+        fix = advice(cell, str(error), rule, training)
+        raise ValueError(f"{column.place(cells.index(cell))}: {cause}; {fix}") from None
     values[rows] = np.array([parsed[cells[row]] for row in rows], float)
     return values
 
@@ -266,17 +257,14 @@ def advice(cell: str, cause: str, rule: Column, training: bool) -> str:
     return f"correct it, or {encode} to take words and dates, or set label, features or header"
 
 
-def count_far_rows(columns: list[Cells], values: np.ndarray, ranges: list) -> list[str]:
+def note_far_rows(columns: list[Cells], values: np.ndarray, ranges: list, notes: list[str]) -> None:
     """A range of no width, as for categories and constants, says nothing."""
     low, high = np.array(ranges).T[:, :, None]
     with np.errstate(over="ignore"):
         room = np.where(high > low, FAR * (high - low), np.inf)
         far = (values < low - room) | (values > high + room)
-    if not (rows := far.any(axis=0)).any():
-        return []
-    row = int(rows.argmax())
-    column = columns[far[:, row].argmax()]
-    return [
-        f"{column.place(row)}: rows with a value far outside the training range, such as "
-        f"{shown(column.cells()[row].strip())}, get predictions that may be far off: {rows.sum()}"
-    ]
+    if (rows := np.flatnonzero(far.any(axis=0))).size:
+        column = columns[far[:, rows[0]].argmax()]
+        cell = shown(column.cells()[rows[0]].strip())
+        doubt = f"rows with a value far outside the training range, such as {cell}, get predictions"
+        notes.append(f"{column.place(rows[0])}: {doubt} that may be far off: {len(rows)}")

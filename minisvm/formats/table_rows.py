@@ -245,10 +245,8 @@ def are_numbers(cells: list[str]) -> bool:
 
 def stands_out(word: str, below: list[str]) -> bool:
     """Whether a word never recurs in its column, though the others are numbers or do recur."""
-    if word in below:
-        return False
-    lone = list(Counter(below).values()).count(1)
-    return lone <= FEW_LONE * len(below) or are_numbers(below[:SAMPLE_ROWS])
+    others_recur = list(Counter(below).values()).count(1) <= FEW_LONE * len(below)
+    return word not in below and (others_recur or are_numbers(below[:SAMPLE_ROWS]))
 
 
 def has_row_names(rows: list[list[str]]) -> bool:

@@ -82,16 +82,14 @@ def reading(path: FilePath) -> Iterator[io.BufferedReader]:
 
 
 @contextmanager
-def as_text(file: io.BufferedReader, keep_crlf: bool = False) -> Iterator[IO[str]]:
+def as_text(file: io.BufferedReader, newline: str | None = None) -> Iterator[IO[str]]:
     """UTF-8, unpacked if need be. Bad bytes pass as surrogates, so that their line can be named."""
     packer = next((name for name, magic in PACKERS.items() if re.match(magic, file.peek(8))), None)
     try:
         source = import_module(packer).open(file) if packer else file
     except ImportError:
         raise ValueError(f"this Python has no {packer} module; unpack the file first") from None
-    with io.TextIOWrapper(
-        source, "utf-8-sig", "surrogateescape", "" if keep_crlf else None
-    ) as text:
+    with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape", newline) as text:
         try:
             yield text
         except Exception as error:
@@ -117,9 +115,7 @@ def blocks_of(file: IO[str], first: int = 1, need_last_end: bool = False) -> Ite
         if blank > LONGEST_BLANK:
             raise ValueError(f"line {first}: over {LONGEST_BLANK:,} blank characters in a row")
         if need_last_end and unended.strip():
-            raise ValueError(
-                "the last line has no line end: the file is cut short, or else add one"
-            )
+            raise ValueError("the last line has no line end: the file is cut short, or add one")
         yield first, text + "\n" if unended else text
         first = following
 
@@ -144,8 +140,7 @@ def finite_numbers(words: Sequence[Any]) -> np.ndarray | None:
 
 
 def is_finite(word: str) -> bool:
-    value = number(word)
-    return value is not None and abs(value) < np.inf
+    return number(word) is not None and abs(float(word)) < np.inf
 
 
 def shown(word: str) -> str:

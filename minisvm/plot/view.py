@@ -87,7 +87,7 @@ class View:
         return np.concatenate(parts).reshape(mesh.shape[:-1] + parts[0].shape[1:])
 
     def frame(self, ax: Axes | None) -> Axes:
-        ax = axes(ax)
+        self.ax = ax = axes(ax)
         ax.set(**dict(zip(("xlabel", "ylabel"), [*self.labels, "target"])))
         ax.set(**dict(zip(("xlim", "ylim"), self.ticks[:, [0, -1]])))
         if self.X.shape[1] > len(self.columns):
@@ -95,25 +95,21 @@ class View:
             ax.set_title(f"A slice of the model, with the other columns at {held}", size="medium")
         return ax
 
-    def scatter(
-        self, ax: Axes, rows: np.ndarray, label: str, grow: float = 1, **style: Any
-    ) -> None:
+    def scatter(self, rows: np.ndarray, label: str, grow: float = 1, **style: Any) -> None:
         if rows.any():
             size = grow * np.clip(300 / np.sqrt(len(rows)), 3, 30)
             across, up = self.points[rows].T
-            ax.scatter(across, up, size, label=label, zorder=3, **style)
+            self.ax.scatter(across, up, size, label=label, zorder=3, **style)
 
-    def curves(
-        self, ax: Axes, fields: Any, label: str, colour: str, dash: str, width: float = 1.2
-    ) -> None:
+    def curves(self, fields: Any, label: str, colour: str, dash: str, width: float = 1.2) -> None:
         """Where each field crosses zero, under one entry of the legend."""
-        crossing = [field for field in fields if field.min() < 0 < field.max()]
+        ax, crossing = self.ax, [field for field in fields if field.min() < 0 < field.max()]
         for field in crossing:
             ax.contour(*self.ticks, field, [0], colors=colour, linestyles=dash, linewidths=width)
         if crossing:
             ax.plot([], color=colour, linestyle=dash, linewidth=width, label=label)
 
-    def ring(self, ax: Axes, slack: np.ndarray) -> None:
+    def ring(self, slack: np.ndarray) -> None:
         """By the KKT conditions, a support vector with slack is bounded. The rest have none."""
         fitted = self.fitted
         if self.X.shape != fitted.shape or not len(fitted.support):
@@ -132,7 +128,7 @@ class View:
         ):
             room = np.clip(20 / max(rows.sum(), 1), 0.6, 1)  # Many rings would hide the boundary.
             style = {"facecolors": "none", "edgecolors": ink, "lw": width * room}
-            self.scatter(ax, rows, f"{kind} support vector", max(grow * room, 3), **style)
+            self.scatter(rows, f"{kind} support vector", max(grow * room, 3), **style)
 
 
 def pick(columns: Any, count: int, width: int) -> np.ndarray:
@@ -140,10 +136,8 @@ def pick(columns: Any, count: int, width: int) -> np.ndarray:
     if width < count:
         raise ValueError(f"this picture needs {need}, but X has only {width}")
     if columns is None and width > count:
-        raise ValueError(
-            f"X has {width} columns, but this picture shows {count}: "
-            f"choose with columns={example}, counting from 0"
-        )
+        advice = f"choose with columns={example}, counting from 0"
+        raise ValueError(f"X has {width} columns, but this picture shows {count}: {advice}")
     chosen = np.arange(count) if columns is None else np.ravel(columns)
     valid = {j for j in chosen.tolist() if isinstance(j, Integral) and 0 <= int(j) < width}
     if not len(chosen) == len(valid) == count:

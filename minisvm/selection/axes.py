@@ -25,31 +25,30 @@ def usual_gamma(X: Rows) -> float:
 
 def typical_gamma(model: Estimator, sample: Sample) -> float:
     """The default gamma, as it would be without the rows that lie farthest out."""
-    X = sample.scaled_rows(vars(model)["scale"])
+    X = sample.scaled_rows(model)
     if isinstance(X, SparseRows):
         distance = X.row_sums(np.abs(X.data))
     else:
         distance = np.abs(X - np.median(X, axis=0)).max(axis=1)
     typical = np.flatnonzero(distance <= np.quantile(distance, TYPICAL))
-    return powers(usual_gamma(X[typical]), 0, 0)[0]
+    return power_of_two(usual_gamma(X[typical]))
 
 
-def powers(unit: float, first: int, last: int, step: int = 2) -> list[float]:
-    """Powers of 2, counted from the one nearest to `unit`."""
-    return [2.0 ** (round(np.log2(unit)) + k) for k in range(first, last + 1, step)]
+def power_of_two(size: Any) -> float:
+    """The nearest one."""
+    return 2.0 ** round(np.log2(size))
 
 
 def target_spread(sample: Sample) -> float:
     """The size of a regression's targets, as a power of 2 that no outlier sets; 1 for classes."""
     if sample.classes is not None:
         return 1.0
-    spread = middle_and_spread(sample.y[sample.weight > 0])[1]
-    return powers(float(spread) or 1.0, 0, 0)[0]
+    return power_of_two(middle_and_spread(sample.y[sample.weight > 0])[1] or 1.0)
 
 
 def penalty_unit(model: Estimator, sample: Sample) -> float:
     """Against |w|^2, the penalty on a slack has the targets' units; that on its square has none."""
-    return 1.0 if "squared" in vars(model).get("loss", "") else target_spread(sample)
+    return 1.0 if "squared" in getattr(model, "loss", "") else target_spread(sample)
 
 
 class Axis(NamedTuple):
@@ -65,12 +64,12 @@ class Axis(NamedTuple):
 
 # A walk starts at a larger C and a smaller gamma than the defaults. Scores on few rows often tie,
 # and the smoother model is then the better one.
-C = Axis(["C"], powers(1, -3, 11), 8, 4, penalty_unit)
+C = Axis(["C"], [2.0**k for k in range(-3, 12, 2)], 8, 4, penalty_unit)
 NU = Axis(["nu"], [0.05, 0.1, 0.2, 0.35, 0.5], 0.4, 1 / 2, most=1)
 RIDGE = Axis(["ridge"], [1 / 16, 1, 16], 1, 1 / 4)
-TWIN_C = Axis(["c1", "c2"], powers(1, -4, 2), 1, 4, penalty_unit)
+TWIN_C = Axis(["c1", "c2"], [1 / 16, 1 / 4, 1.0, 4.0], 1, 4, penalty_unit)
 EPSILON = Axis(["epsilon"], [], 1 / 8, 1 / 4, lambda model, sample: target_spread(sample))
-GAMMA = Axis(["gamma"], powers(1, -6, 4), 1 / 4, 4, typical_gamma)
+GAMMA = Axis(["gamma"], [2.0**k for k in range(-6, 5, 2)], 1 / 4, 4, typical_gamma)
 PENALTIES = (C, NU, RIDGE, TWIN_C, EPSILON)  # They change the QP but not its kernel.
 
 
@@ -85,18 +84,17 @@ def axes_of(model: Estimator, sample: Sample) -> list[Axis]:
 
 def default_grid(model: Estimator, sample: Sample) -> dict[str, list[Any]]:
     """Powers of 4 for the penalty, the ridge and gamma, around values that suit the data."""
-    scale = vars(model)["scale"]
     grid: dict[str, list[Any]] = {}
     for axis in axes_of(model, sample):
         if axis is GAMMA:  # A grid is wide enough to be centred on the model's own default.
-            unit = powers(usual_gamma(sample.scaled_rows(scale)), 0, 0)[0]
+            unit = power_of_two(usual_gamma(sample.scaled_rows(model)))
         else:
             unit = axis.unit(model, sample)
         grid.update({name: [unit * k for k in axis.grid] for name in axis.names if axis.grid})
     if "ridge" in grid and sample.kernel == "linear":
-        rows = sample.scaled_rows(scale)  # The ridge is added to the columns' sums of squares.
-        variance = 1 / usual_gamma(rows) / rows.shape[1]
-        grid["ridge"] = [None, *powers(variance, 0, 8, step=4)]
+        rows = sample.scaled_rows(model)  # The ridge is added to the columns' sums of squares.
+        variance = power_of_two(1 / usual_gamma(rows) / rows.shape[1])
+        grid["ridge"] = [None, variance, 16 * variance, 256 * variance]
     return grid
 
 
@@ -105,8 +103,5 @@ def in_target_units(model: Estimator, sample: Sample) -> Params:
     params, usual = model.get_params(), defaults(type(model))
     spread = target_spread(sample)
     factors = {"epsilon": spread, "tol": max(spread, 1)}  # A fit lowers tol by itself.
-    return {
-        name: params[name] * factor
-        for name, factor in factors.items()
-        if factor != 1 and params.get(name) and params[name] == usual[name]
-    }
+    at_default = [name for name in factors if params.get(name) and params[name] == usual[name]]
+    return {name: params[name] * factors[name] for name in at_default if factors[name] != 1}

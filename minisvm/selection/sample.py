@@ -11,18 +11,12 @@ import numpy as np
 from ..engine.rows import RowError, as_rows, is_missing
 from ..engine.rows.scaling import Scaling
 from ..engine.rows.sparse import Rows, SparseRows, as_dense
+from ..estimators import checks
 from ..estimators.base import Estimator
-from ..estimators.checks import (
-    check_labels,
-    check_square,
-    check_targets,
-    check_weights,
-    one_per_row,
-    whole,
-)
 from ..estimators.probability import shuffled
 from ..formats.columns import Header, feature_names
 from ..formats.encoding import Table, table_of
+from ..qp.arrays import require
 
 Split = tuple[np.ndarray, np.ndarray]  # The numbers of the training rows, and of the test rows.
 
@@ -39,19 +33,19 @@ class Sample:
 
     @staticmethod
     def of(model: Estimator, X: Any, y: Any, weight: Any = None, groups: Any = None) -> Sample:
-        if not isinstance(model, Estimator):
-            raise ValueError(f"model must be a minisvm estimator, got {model!r}")
-        kernel = vars(model).get("kernel", "linear")
+        require(isinstance(model, Estimator), "model", "a minisvm estimator", model)
+        model.check_params()
+        kernel = getattr(model, "kernel", "linear")
         rows = table_of(X) or as_rows(X, keep_sparse=callable(kernel))
-        check_square(X if isinstance(rows, Table) else rows, kernel)
+        checks.check_square(X if isinstance(rows, Table) else rows, kernel)
         n, classes = len(rows), None
         if model.task == "classifier":
-            classes, y = check_labels(one_per_row(y, n), n)
+            classes, y = checks.check_labels(y, n)
         else:
             all_inliers = y is None and model.task == "outlier_detector"
-            y = np.ones(n) if all_inliers else check_targets(y, n)
+            y = np.ones(n) if all_inliers else checks.check_targets(y, n)
         groups = None if groups is None else group_numbers(groups, n)
-        return Sample(rows, y, check_weights(weight, n), groups, classes, kernel)
+        return Sample(rows, y, checks.check_weights(weight, n), groups, classes, kernel)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -94,21 +88,20 @@ class Sample:
 
     def dates(self) -> dict[int, np.ndarray]:
         """A table's columns of dates, unless the rows have their times already."""
-        if not isinstance(self.X, Table) or self.time is not None:
-            return {}
+        dates = self.columns("date") if self.has_columns and self.time is None else {}
         # A time of day with no date lies between 0 and 1, and does not say which row came first.
-        return {j: days for j, days in self.columns("date").items() if np.any(np.abs(days) > 1)}
+        return {j: days for j, days in dates.items() if np.any(np.abs(days) > 1)}
 
     def labels(self, y: np.ndarray) -> np.ndarray:
         """Some y in the user's terms."""
         return y if self.classes is None else self.classes[y]
 
-    def scaled_rows(self, scale: bool | str) -> Rows:
-        """The rows of positive weight, as a model with this `scale` would see them."""
+    def scaled_rows(self, model: Estimator) -> Rows:
+        """The rows of positive weight, as this model would see them."""
         X = self[np.flatnonzero(self.weight)].X
         X = X.encode(X.learn()) if isinstance(X, Table) else X
-        scaling = Scaling.of(X, robust=scale == "robust") if scale else None
-        return X if scaling is None else scaling.apply(X)
+        scale = getattr(model, "scale", False)
+        return Scaling.of(X, robust=scale == "robust").apply(X) if scale else X
 
     def inputs(self, train: np.ndarray, test: np.ndarray) -> tuple[Rows, Rows]:
         """Both sides of a split as input to a model. Only the training rows shape the encoding."""
@@ -128,11 +121,12 @@ class Sample:
 
     def splits(self, cv: Any, random_state: Any) -> list[Split]:
         """`cv` is a number of folds, a list of (train, test), or a scikit-learn splitter."""
+        checks.check_params({"random_state": random_state})
         used = self.weight > 0
         if self.time is not None:
             return forward_folds(cv, self.time, self.y, used)
         if isinstance(cv, str) or not (isinstance(cv, Iterable) or hasattr(cv, "split")):
-            return seeded_folds(cv, self.strata, used, self.groups, random_state)
+            return seeded_folds(cv, self, random_state)
         if not isinstance(cv, Iterable):
             cv = cv.split(np.zeros((len(self), 1)), self.labels(self.y), self.groups)
         return given_splits(cv, used, self.groups)
@@ -145,10 +139,9 @@ def group_numbers(groups: Any, n: int) -> np.ndarray:
         raise ValueError(f"groups must have one value for each of {n} rows, got {names.shape}")
     number: dict[Any, int] = {}
     numbers = np.array([number.setdefault(name, len(number)) for name in names.tolist()])
-    for name, group in number.items():
-        if is_missing(name):
-            row = np.argmax(numbers == group)
-            raise RowError(f"groups must have no missing value, got {name}", int(row))
+    for name in filter(is_missing, number):
+        row = int(np.argmax(numbers == number[name]))
+        raise RowError(f"groups must have no missing value, got {name}", row)
     return numbers
 
 
@@ -184,17 +177,13 @@ def forward_folds(count: int, time: np.ndarray, y: np.ndarray, used: np.ndarray)
     return splits
 
 
-def seeded_folds(
-    count: Any, strata: np.ndarray, used: np.ndarray, groups: np.ndarray | None, random_state: Any
-) -> list[Split]:
-    """Rows that are not `used` are dealt as if absent, and predicted with the first fold."""
-    unit = "rows" if groups is None else "groups"
-    most = used.sum() if groups is None else len(np.unique(groups[used]))
-    if not (whole(count, 2) and count <= most):
-        raise ValueError(
-            f"cv must be a whole number from 2 to the number of {unit}, got {count!r} "
-            f"for {most} {unit}"
-        )
+def seeded_folds(count: Any, sample: Sample, random_state: Any) -> list[Split]:
+    """Rows of weight 0 are dealt as if absent, and predicted with the first fold."""
+    used, strata, groups = sample.weight > 0, sample.strata, sample.groups
+    unit, most = "rows" if groups is None else "groups", len(np.unique(sample.units[used]))
+    if not (checks.whole(count, 2) and count <= most):
+        need = f"a whole number from 2 to the number of {unit}"
+        raise ValueError(f"cv must be {need}, got {count!r} for {most} {unit}")
     fold = np.zeros(len(strata), int)
     if groups is None:
         fold[used] = assign_folds(strata[used], count, random_state)
@@ -203,15 +192,13 @@ def seeded_folds(
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
 
 
-def group_folds(
-    strata: np.ndarray, groups: np.ndarray, count: int, random_state: Any
-) -> np.ndarray:
+def group_folds(strata: np.ndarray, groups: np.ndarray, count: int, seed: Any) -> np.ndarray:
     """Each group in turn, largest first, joins the fold that has least of the group's classes."""
     groups = np.unique(groups, return_inverse=True)[1]
     sizes = np.bincount(groups)
     members = np.split(strata[np.argsort(groups, kind="stable")], np.cumsum(sizes)[:-1])
     share_of_row = 1 / np.bincount(strata).clip(min=1)
-    shuffled = assign_folds(np.zeros(len(sizes)), len(sizes), random_state)
+    shuffled = assign_folds(np.zeros(len(sizes)), len(sizes), seed)
     held = np.zeros((len(share_of_row), count))  # Each fold's share of each class.
     fold, fold_sizes = np.empty(len(sizes), int), np.zeros(count)
     for group in np.lexsort((shuffled, -sizes)):
@@ -231,14 +218,11 @@ def given_splits(pairs: Iterable[Any], used: np.ndarray, groups: np.ndarray | No
         try:
             train, test = (rows[np.asarray(side)].ravel() for side in pair)
         except (IndexError, TypeError, ValueError) as error:
-            raise ValueError(
-                f"cv must hold (train, test) pairs of row numbers or masks for {len(rows)} rows, "
-                f"but split {k} is not one ({error})"
-            ) from None
+            need = f"(train, test) pairs of row numbers or masks for {len(rows)} rows"
+            raise ValueError(f"cv must hold {need}, but split {k} is not one ({error})") from None
         if not (used[train].any() and used[test].any()):
             raise ValueError(f"split {k} of cv must have rows of positive weight on both sides")
-        shared = np.isin(owner[test], owner[train])
-        if shared.any():
+        if (shared := np.isin(owner[test], owner[train])).any():
             raise ValueError(f"split {k} of cv has {unit} {test[shared.argmax()]} on both sides")
         splits.append((train, test))
     if not splits:

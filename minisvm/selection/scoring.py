@@ -119,10 +119,8 @@ def find_score(scoring: Any, task: str, classes: np.ndarray | None) -> Score:
         return SCORES["r2" if task == "regressor" else "accuracy"]
     names = [name for name, score in SCORES.items() if score.task == task]
     if scoring not in names:
-        raise ValueError(
-            f"scoring must be a function or, for a {task}, one of {', '.join(names)}; "
-            f"got {scoring!r}"
-        )
+        need = f"a function or, for a {task}, one of {', '.join(names)}"
+        raise ValueError(f"scoring must be {need}; got {scoring!r}")
     if scoring != "f1" or classes is None:
         return SCORES[scoring]
     if len(classes) > 2:
@@ -143,9 +141,7 @@ def call_own(function: Callable[..., float], classes: np.ndarray | None, *argume
     *others, weight = arguments
     if classes is not None:
         others = [classes[places] for places in others]
-    if np.ptp(weight) == 0:
-        return float(function(*others))
-    return float(function(*others, sample_weight=weight))
+    return float(function(*others, sample_weight=weight) if np.ptp(weight) else function(*others))
 
 
 def best_constant(score: Score, y: np.ndarray, weight: np.ndarray, k: int) -> np.ndarray:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..estimators.base import Estimator
-from ..estimators.checks import check_params
 from ..estimators.sklearn_hooks import warn
+from ..qp.arrays import require
 from .axes import Params, default_grid, in_target_units
 from .sample import Sample
 from .scoring import find_score
@@ -61,7 +61,8 @@ def cross_validate(
     callback  Called as callback(done, total) to count the fits.
     """
     sample = Sample.of(model, X, y, sample_weight, groups)
-    study = plan(model, sample, cv, scoring, random_state)
+    score = find_score(scoring, model.task, sample.classes)
+    study = Study(suited(model, score), sample, sample.splits(cv, random_state), score)
     folds = accepted(study.run([{}], executor, workers, callback)[0])
     warn_if_short([folds])
     predictions, order = None, np.argsort(study.tested)
@@ -91,17 +92,14 @@ def grid_search(
     """
     check_searchable(model)
     sample = Sample.of(model, X, y, sample_weight, groups)
-    study = plan(model, sample, cv, scoring, random_state)
+    score = find_score(scoring, model.task, sample.classes)
+    study = Study(suited(model, score), sample, sample.splits(cv, random_state), score)
     units: Params = {}
     if grid is None:
         grid, units = default_grid(model, sample), in_target_units(model, sample)
     several = isinstance(grid, (list, tuple)) and len(grid) > 0
     grids = [checked(one) for one in (grid if several else [grid])]
-    points = [
-        {**dict(zip(axes, values)), **units}
-        for axes in grids
-        for values in itertools.product(*axes.values())
-    ]
+    points = [dict(zip(g, values), **units) for g in grids for values in product(*g.values())]
     outcomes = study.run(points, executor, workers, callback)
     warn_if_short(outcomes)
     refusals = [outcome for outcome in outcomes if isinstance(outcome, ValueError)]
@@ -121,21 +119,13 @@ def grid_search(
     return GridSearch(refitted, points[best], float(scores[best]), *found)
 
 
-def plan(model: Estimator, sample: Sample, cv: Any, scoring: Any, random_state: Any) -> Study:
-    model.check_params()
-    check_params({"random_state": random_state})
-    score = find_score(scoring, model.task, sample.classes)
-    return Study(suited(model, score), sample, sample.splits(cv, random_state), score)
-
-
 def check_searchable(model: Any) -> None:
-    if getattr(model, "task", None) not in ("classifier", "regressor"):
-        raise ValueError(f"model must be a minisvm classifier or regressor, got {model!r}")
+    has_score = getattr(model, "task", None) in ("classifier", "regressor")
+    require(has_score, "model", "a minisvm classifier or regressor", model)
 
 
 def checked(grid: Any) -> dict[str, list[Any]]:
-    if not isinstance(grid, Mapping):
-        raise ValueError(f"grid must be a dict of lists, or a list of such dicts, got {grid!r}")
+    require(isinstance(grid, Mapping), "grid", "a dict of lists, or a list of such dicts", grid)
     axes = {}
     for name, values in grid.items():
         if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
@@ -146,6 +136,5 @@ def checked(grid: Any) -> dict[str, list[Any]]:
 
 def tabulate(scores: np.ndarray, grids: list[dict[str, list[Any]]]) -> list[np.ndarray]:
     shapes = [[len(values) for values in axes.values()] for axes in grids]
-    ends = np.cumsum([np.prod(shape, dtype=int) for shape in shapes])
-    parts = np.split(scores, ends)
+    parts = np.split(scores, np.cumsum([np.prod(shape, dtype=int) for shape in shapes]))
     return [part.reshape([*shape, *scores.shape[1:]]) for part, shape in zip(parts, shapes)]

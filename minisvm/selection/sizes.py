@@ -93,10 +93,8 @@ def log_chance(X: Rows) -> np.ndarray:
         place, counts = np.unique(entries, return_inverse=True, return_counts=True)[1:]
         return X.row_sums(np.log(counts[place] / len(X)))
     total = np.zeros(len(X))
-    for column in X.T:
-        values, place, counts = np.unique(
-            np.nan_to_num(column), return_inverse=True, return_counts=True
-        )
+    for column in map(np.nan_to_num, X.T):
+        values, place, counts = np.unique(column, return_inverse=True, return_counts=True)
         steps = np.diff(values) if len(values) > 1 else np.ones(1)
         fineness = steps.min() / np.median(steps)  # Unrounded numbers hardly ever recur.
         total += np.log(np.where(counts > 1, counts, fineness)[place] / len(X))
@@ -112,11 +110,9 @@ def hold_out(sample: Sample, score: Score, random_state: Any) -> Split:
         need = f"{FEWEST_ROWS} rows" + f" in {HELD_OUT_PARTS} groups" * (sample.groups is not None)
         raise ValueError(f"tuning needs at least {need}, got {got}")
     counts = np.bincount(sample.strata[used])
-    if sample.classes is not None and np.sum(counts >= FEWEST_OF_A_CLASS) < 2:
-        raise ValueError(
-            f"tuning needs 2 classes of at least {FEWEST_OF_A_CLASS} rows each, "
-            f"got {np.sum(counts >= FEWEST_OF_A_CLASS)}"
-        )
+    if sample.classes is not None and (n := np.sum(counts >= FEWEST_OF_A_CLASS)) < 2:
+        need = f"2 classes of at least {FEWEST_OF_A_CLASS} rows each"
+        raise ValueError(f"tuning needs {need}, got {n}")
     parts = min(max(HELD_OUT_PARTS, used.sum() // MOST_HELD_OUT), units)
     if sample.time is not None:
         return sample.splits(int(parts) - 1, random_state)[-1]
@@ -157,7 +153,9 @@ def search_sample(sample: Sample, score: Score, random_state: Any) -> Sample:
 def basis_size(model: Estimator, sample: Sample, folds: list[Fold]) -> Params:
     """`max_basis`, if the search's share of support vectors foretells a slow exact fit."""
     params = model.get_params()
-    definite = sample.kernel == "rbf" or (sample.kernel == "poly" and vars(model)["coef0"] >= 0)
+    definite = sample.kernel == "rbf" or (
+        sample.kernel == "poly" and getattr(model, "coef0", 0) >= 0
+    )
     if "ridge" in params and sample.kernel != "linear":  # A Twin model holds K(rows, basis) whole.
         most = max(MOST_HELD // len(sample), LEAST_TWIN_BASIS)
         return {"max_basis": most} if most < (params["max_basis"] or len(sample)) else {}

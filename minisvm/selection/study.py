@@ -40,22 +40,20 @@ class Fold(NamedTuple):
 Outcome = Union[list[Fold], ValueError]  # A setting's folds, or the error that refused a fit.
 
 
-class Study:
+class Study(NamedTuple):
     """A model, its data, the splits and the score: all that a worker needs."""
 
-    def __init__(self, model: Estimator, sample: Sample, splits: list[Split], score: Score) -> None:
-        self.model = model.clone()
-        self.sample, self.splits, self.score = sample, splits, score
+    model: Estimator  # It is never fitted itself, so that it stays quick to send.
+    sample: Sample
+    splits: list[Split]
+    score: Score
 
     @property
     def tested(self) -> np.ndarray:
         return np.concatenate([test for _, test in self.splits])
 
     def on(self, splits: slice) -> Study:
-        return Study(self.model, self.sample, self.splits[splits], self.score)
-
-    def scored_by(self, score: Score) -> Study:
-        return Study(self.model, self.sample, self.splits, score)
+        return self._replace(splits=self.splits[splits])
 
     def fold_scores(self, folds: Outcome) -> np.ndarray:
         if isinstance(folds, ValueError):
@@ -72,13 +70,10 @@ class Study:
         """
         if isinstance(folds, ValueError):
             return np.nan
-        if self.score.needs in ("model", "decisions"):
-            scores = self.fold_scores(folds)
-            if not np.isnan(scores).all():
-                return float(np.nanmean(scores))
-        if self.score.needs == "model":
-            return np.nan
-        return self.pooled(folds, self.tested)
+        needs = self.score.needs
+        if needs in ("model", "decisions") and not np.isnan(each := self.fold_scores(folds)).all():
+            return float(np.nanmean(each))
+        return np.nan if needs == "model" else self.pooled(folds, self.tested)
 
     def pooled(self, folds: list[Fold], rows: np.ndarray) -> float:
         return self.score.formula(self.sample.y[rows], self.output(folds), self.sample.weight[rows])
@@ -91,7 +86,7 @@ class Study:
     def by_rows(self) -> Study:
         """A scorer of whole models cannot score a resample or a constant, so another stands in."""
         usual = SCORES["r2" if self.sample.classes is None else "balanced_accuracy"]
-        return self.scored_by(usual) if self.score.needs == "model" else self
+        return self._replace(score=usual) if self.score.needs == "model" else self
 
     def run(
         self,
@@ -109,8 +104,7 @@ class Study:
             shares = [slice(i, i + 1) for i in range(len(sweeps))]
             answers = (self.work(sweeps[share], False) for share in shares)
         else:
-            count = workers or getattr(executor, "_max_workers", len(self.splits))
-            count = min(count, len(sweeps))
+            count = min(workers or getattr(executor, "_max_workers", len(self.splits)), len(sweeps))
             shares = [slice(i, None, count) for i in range(count)]
             futures = [executor.submit(self.work, sweeps[share], count > 1) for share in shares]
             answers = (future.result() for future in futures)
@@ -119,11 +113,8 @@ class Study:
             results.update(zip([(i, k) for k, same in places[share] for i in same], answer))
             if callback is not None:
                 callback(len(results), len(points) * len(self.splits))
-        outcomes: list[Outcome] = []
-        for i in range(len(points)):
-            folds = [results[i, k] for k in range(len(self.splits))]
-            outcomes.append(next((f for f in folds if isinstance(f, ValueError)), folds))
-        return outcomes
+        each = ([results[i, k] for k in range(len(self.splits))] for i in range(len(points)))
+        return [next((f for f in folds if isinstance(f, ValueError)), folds) for folds in each]
 
     def by_kernel(self, points: list[Params]) -> list[list[int]]:
         """The numbers of the points, in lists that can share a sweep."""

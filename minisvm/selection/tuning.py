@@ -19,11 +19,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..estimators.base import Estimator
-from ..estimators.checks import check_params, whole
+from ..estimators.checks import whole
 from ..estimators.probability import shuffled
 from ..estimators.sklearn_hooks import warn
+from ..qp.arrays import require
 from . import sizes
-from .axes import Params, in_target_units, powers, target_spread
+from .axes import Params, in_target_units, power_of_two, target_spread
 from .sample import Sample, time_numbers
 from .scoring import Score, find_score
 from .search import check_searchable
@@ -86,10 +87,7 @@ def tune(
     """
     check_searchable(model)
     sample = Sample.of(model, X, y, sample_weight, groups)
-    model.check_params()
-    check_params({"random_state": random_state})
-    if not whole(cv, 2):
-        raise ValueError(f"cv must be a whole number of at least 2, got {cv!r}")
+    require(whole(cv, 2), "cv", "a whole number of at least 2", cv)
     fixed = [fixed] if isinstance(fixed, str) else fixed
     if unknown := set(fixed) - set(model.get_params()):
         raise ValueError(f"fixed must name parameters of {model!r}, got {min(unknown)!r}")
@@ -136,21 +134,22 @@ def tune(
     model = model.clone(**chosen)
 
     tell("scoring", 0, 1)
-    trial = Study(model, sample, [(train, test)], score)
+    trial = Study(model.clone(), sample, [(train, test)], score)
     (fold,) = accepted(trial.run([{}])[0])
     misses = np.empty(0)
     if far.size and sample.classes is None:
         misses = sample.y[far] - fold.model.predict(sample.inputs(train, far)[1])
     verdicts = widened(trial, fold, search, folds, misses)
     setting = Study(quick.clone(**walk.params(walk.place)), usual, [], score)
-    latest, is_worse = by_dates(setting, walk.verdict(), misses, random_state)
+    searched = walk.verdict()
+    latest, is_worse = by_dates(setting, searched, misses, random_state)
     quoted = latest[0] if is_worse else verdicts[0]
-    lost = importances(trial.scored_by(MAE) if quoted.title == MAE.title else trial.by_rows(), fold)
+    trial = trial._replace(score=MAE) if quoted.title == MAE.title else trial.by_rows()
     tell("fitting", 0, 1)
     model.fit(X, y, usual.weight if strays.any() else sample_weight)
     tell("fitting", 1, 1)
 
-    warn_if_no_better(verdicts[0], 0 if stands_out(walk.verdict(), BEYOND_LUCK) else SURE)
+    warn_if_no_better(verdicts[0], 0 if stands_out(searched, BEYOND_LUCK) else SURE)
     if strays.any():
         warn(f"outliers were left out of the fit: rows {np.flatnonzero(strays)}", TuningNote)
     if is_worse:
@@ -166,7 +165,7 @@ def tune(
         quoted=quoted,
         latest=latest[-1] if latest else None,
         fold_scores=search.fold_scores(folds),
-        importances=lost,
+        importances=importances(trial, fold),
         copies=copies,
     )
 
@@ -181,13 +180,11 @@ def preparation(model: Estimator, sample: Sample, score: Score) -> Params:
     if sample.classes is None and params.get("intercept_scaling") == 1:
         # The intercept is penalised, which must not keep it from targets that lie far from 0.
         distance = abs(np.median(sample.y)) / target_spread(sample)
-        settings["intercept_scaling"] = powers(max(distance, 1), 0, 0)[0]
+        settings["intercept_scaling"] = power_of_two(max(distance, 1))
     return settings
 
 
-def by_dates(
-    study: Study, random: Verdict, far: np.ndarray, seed: Any
-) -> tuple[list[Verdict], bool]:
+def by_dates(study: Study, random: Verdict, far: Any, seed: Any) -> tuple[list[Verdict], bool]:
     """The verdicts on the latest rows, and whether later rows score far worse than `random` ones.
 
     Of several columns of dates, the one by which they score worst is taken.
@@ -198,7 +195,7 @@ def by_dates(
         part = sizes.search_sample(replace(sample, time=days)[known], study.score, seed)
         with suppress(ValueError):  # There may be too few dates, or one class in the earlier rows.
             splits = part.splits(sizes.HELD_OUT_PARTS - 1, seed)
-            dated = Study(study.model, part, splits, study.score)
+            dated = study._replace(sample=part, splits=splits)
             *folds, last = accepted(dated.run([{}])[0])
             verdicts = widened(dated.on(slice(-1, None)), last, dated.on(slice(-1)), folds, far)
             recent = judge(dated.on(slice(-2, None)), [*folds[-1:], last])  # Steadier than one.
@@ -211,17 +208,17 @@ def by_dates(
 
 def importances(trial: Study, fold: Fold) -> np.ndarray:
     """The score that the test rows lose when each column is shuffled. Wide rows have none."""
-    sample, ((train, test),) = trial.sample, trial.splits
+    _, sample, ((train, test),), score = trial
     width = sample.cells.shape[1]
     if not sample.has_columns or width > MOST_SHUFFLED:
         return np.empty(0)
     size = int(np.clip(SHUFFLED_ROWS // width, *SHUFFLED_RANGE))
-    places, weight = sizes.fewer_rows(sample[test], size, trial.score, 0)
+    places, weight = sizes.fewer_rows(sample[test], size, score, 0)
     repeats = max(size // len(places), 1)  # Few rows are shuffled many ways, to steady the loss.
     places, weight = np.tile(places, repeats), np.tile(weight, repeats)
     rows = test[places]
     inputs = sample.shuffled(train, rows, shuffled(len(rows), 0))
     outputs = [trial.output([fold])[places]]
     outputs += [trial.outputs(fold.model, X, rows)[1] for X in inputs]
-    intact, *scores = (trial.score.formula(sample.y[rows], output, weight) for output in outputs)
+    intact, *scores = (score.formula(sample.y[rows], output, weight) for output in outputs)
     return intact - np.array(scores)

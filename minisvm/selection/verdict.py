@@ -65,9 +65,7 @@ def judge(study: Study, folds: list[Fold]) -> Verdict:
     return Verdict(score.title, value, error, baseline, gain_error, len(rows), score.is_error, more)
 
 
-def details(
-    classes: Any, y: np.ndarray, predicted: np.ndarray, weight: np.ndarray
-) -> dict[str, Any]:
+def details(classes: Any, y: np.ndarray, predicted: np.ndarray, weight: np.ndarray) -> dict:
     if classes is None:
         return {"MAE": -neg_mae(y, predicted, weight), "RMSE": -neg_rmse(y, predicted, weight)}
     right, actual, given = class_totals(y, predicted, weight)
@@ -76,9 +74,7 @@ def details(
     return {"class": classes[k], "recall": right[k] / actual[k], "precision": precision}
 
 
-def widened(
-    trial: Study, fold: Fold, others: Study, folds: list[Fold], far: np.ndarray
-) -> list[Verdict]:
+def widened(trial: Study, fold: Fold, others: Study, folds: list[Fold], far: Any) -> list[Verdict]:
     """The verdict on one split; before it that of the MAE, if squared errors cannot be trusted.
 
     `others` has more splits for the same setting, and `far` the model's errors on any outliers.
@@ -102,7 +98,7 @@ def widened(
         errors.append((sizes.max() / target_spread(sample)) ** 2 / verdict.rows)
         is_heavy = errors[-1] > HARMLESS
     if verdict.title in SQUARED and is_heavy:
-        (robust,) = widened(trial.scored_by(MAE), fold, others.scored_by(MAE), folds, far)
+        (robust,) = widened(trial._replace(score=MAE), fold, others._replace(score=MAE), folds, far)
         return [robust, verdict._replace(error=np.nan)]
     return [verdict._replace(error=float(np.max(errors)))]
 
@@ -117,7 +113,7 @@ def counting_error(trial: Study, predicted: np.ndarray) -> float:
 
     A class that is in the test rows alone scores 0 here, and anything once it has been learned.
     """
-    sample, score, ((train, test),) = trial.sample, trial.score, trial.splits
+    _, sample, ((train, test),), score = trial
     strata = sample.y[test] if score.by_class else np.zeros(len(test), int)
     missed = (predicted != sample.y[test]) & (score.needs == "predictions")
     present = np.unique(strata)

@@ -37,8 +37,7 @@ class Walk:
                 self.axes.append(axis._replace(names=names, start=start))
         self.place: Place = (0,) * len(self.axes)
         self.tried = {self.place}
-        self.verdicts: dict[Place, Verdict] = {}
-        self.outcomes = dict(zip([self.place], run(study, [self.params(self.place)])))
+        self.outcomes = {self.place: run(study, [self.params(self.place)])[0]}
 
     def params(self, place: Place) -> Params:
         return {
@@ -76,10 +75,8 @@ class Walk:
             start = self.place
 
     def verdict(self) -> Verdict:
-        """On the best place. It is kept, since it takes longer than a small fit."""
-        if self.place not in self.verdicts:
-            self.verdicts[self.place] = judge(self.study, accepted(self.outcomes[self.place]))
-        return self.verdicts[self.place]
+        """On the best place."""
+        return judge(self.study, accepted(self.outcomes[self.place]))
 
     def step(self, moves: list[np.ndarray]) -> bool:
         """Go to the best neighbour if it is better; say whether it gained enough to go on."""

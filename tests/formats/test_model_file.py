@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 import minisvm
 from minisvm import SVC, SVR, NotFittedError, NuSVC, NuSVR, OneClassSVM, TwinSVC, load, save
 from minisvm.engine.rows.sparse import SparseRows, as_sparse
+from minisvm.estimators.base import ESTIMATORS as ESTIMATORS_BY_NAME
 
 FIXTURES = Path(__file__).parent / "fixtures"
 TABLES = FIXTURES / "tables"
@@ -168,7 +169,7 @@ def test_every_estimator_has_a_fixture_and_every_fixture_is_checked():
     assert names == EXPECTED["models"].keys()
     assert {type(load(FIXTURES / name)) for name in names if "v1" in name} == set(ESTIMATORS)
     now = {type(load(FIXTURES / name)).__name__ for name in names if "v2" in name}
-    assert now == set(minisvm.estimators.__all__)
+    assert now == set(ESTIMATORS_BY_NAME) & set(minisvm.__all__)
 
 
 @pytest.mark.parametrize("name", EXPECTED["models"])
