@@ -20,48 +20,27 @@ if TYPE_CHECKING:
     from .selection import cross_validate, grid_search, tune
 
 __version__ = "0.3.0"
-__all__ = [
-    "SVC",
-    "SVR",
-    "ConvergenceWarning",
-    "LinearSVC",
-    "LinearSVR",
-    "NotFittedError",
-    "NuSVC",
-    "NuSVR",
-    "OneClassSVM",
-    "TwinSVC",
-    "TwinSVR",
-    "certify",
-    "cross_validate",
-    "export",
-    "grid_search",
-    "load",
-    "read_data",
-    "save",
-    "solve_qp",
-    "textbook",
-    "tune",
-]
+__all__ = ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM"]
+__all__ += ["LinearSVC", "LinearSVR", "TwinSVC", "TwinSVR"]
+__all__ += ["certify", "solve_qp", "textbook"]
+__all__ += ["cross_validate", "grid_search", "tune"]
+__all__ += ["export", "load", "read_data", "save"]
+__all__ += ["ConvergenceWarning", "NotFittedError"]
 
 # These load on first use, which keeps `import minisvm` nearly as quick as `import numpy`.
 _ON_USE = {
-    "textbook": ".textbook",
-    "solve_qp": ".engine.api",
-    "certify": ".engine.api",
-    "read_data": ".formats.data",
-    "load": ".formats.model_file",
-    "save": ".formats.model_file",
-    "export": ".exporters",
-    "cross_validate": ".selection",
-    "grid_search": ".selection",
-    "tune": ".selection",
-    "plot": ".plot",
+    ".engine.api": ("solve_qp", "certify"),
+    ".formats.data": ("read_data",),
+    ".formats.model_file": ("load", "save"),
+    ".exporters": ("export",),
+    ".selection": ("cross_validate", "grid_search", "tune"),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _ON_USE:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = import_module(_ON_USE[name], __name__)
-    return module if name in ("plot", "textbook") else getattr(module, name)
+    if name in ("plot", "textbook"):
+        return import_module(f".{name}", __name__)
+    for module, names in _ON_USE.items():
+        if name in names:
+            return getattr(import_module(module, __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -53,10 +53,10 @@ def sigmoid(A: Any, B: Any, gamma: float = 1.0, coef0: float = 0.0) -> np.ndarra
 class KernelMatrix(Matrix):
     """K(X, X), with each row computed when it is asked for."""
 
-    def __init__(self, kernel: KernelFunction, X: np.ndarray, convexity: str = "untested") -> None:
+    def __init__(self, kernel: KernelFunction, X: np.ndarray) -> None:
         self.kernel = kernel
         self.X = X
-        self.convexity = convexity
+        self.convexity = convexity_in_theory(kernel)
         strips = (X[start : start + 64] for start in range(0, len(X), 64))
         self.diagonal = np.concatenate([values(kernel, A, A).diagonal() for A in strips])
 
@@ -64,7 +64,7 @@ class KernelMatrix(Matrix):
         return values(self.kernel, self.X[i : i + 1], self.X)[0]
 
     def take(self, index: np.ndarray) -> Matrix:
-        return type(self)(self.kernel, self.X[index], self.convexity)
+        return KernelMatrix(self.kernel, self.X[index])
 
     def block(self, index: np.ndarray) -> np.ndarray:
         rows = self.X[index]

@@ -16,15 +16,7 @@ import numpy as np
 
 from . import formulations
 from .formulations.machine import Machine
-from .kernels import (
-    KernelFunction,
-    KernelMatrix,
-    checked_rows,
-    convexity_in_theory,
-    linear,
-    values,
-    weighted_sum,
-)
+from .kernels import KernelFunction, KernelMatrix, checked_rows, linear, values, weighted_sum
 from .qp.arrays import checked, is_number, require
 from .qp.cache import RowCache
 from .qp.certificate import Certificate
@@ -181,7 +173,7 @@ def one_against_one(train: Callable[..., Any], X: Any, labels: Any) -> Callable[
 
 def rows_and_matrix(X: Any, kernel: KernelFunction) -> tuple[np.ndarray, Matrix]:
     X = checked_rows("X", X)
-    return X, RowCache(KernelMatrix(kernel, X, convexity_in_theory(kernel)), CACHE)
+    return X, RowCache(KernelMatrix(kernel, X), CACHE)
 
 
 def function(kernel: KernelFunction, X: np.ndarray, machine: Machine, tol: float) -> Function:
@@ -190,12 +182,10 @@ def function(kernel: KernelFunction, X: np.ndarray, machine: Machine, tol: float
     certificate = machine.certificate.as_delivered(tol)
     if not certificate.converged:
         warnings.warn(shortfall(certificate), ConvergenceWarning, stacklevel=3)
-    alpha = machine.alpha
+    alpha, b, width = machine.alpha, machine.b, machine.width
     support = alpha != 0
     multipliers = alpha if machine.multipliers is None else machine.multipliers
-    return Function(
-        kernel, X[support], alpha[support], machine.b, certificate, multipliers, machine.width
-    )
+    return Function(kernel, X[support], alpha[support], b, certificate, multipliers, width)
 
 
 def checked_labels(y: Any, n: int) -> np.ndarray:

@@ -13,7 +13,7 @@ PACKAGE = ROOT / "minisvm"
 # Each file comes after those that it imports.
 FILES = """qp/arrays qp/matrices kernels qp/problem qp/convexity qp/certificate qp/smo qp/shrinking
 qp/cache qp/rays qp/active_set qp/solve formulations/machine formulations/c_svc formulations/nu_svc
-formulations/regression formulations/one_class formulations/twin textbook qp/program qp/method
+formulations/regression formulations/one_class formulations/twin textbook qp/program
 qp/standard_form qp/evidence qp/general qp/api""".split()  # noqa: SIM905
 HEADER = '''"""minisvm's reference: support vector machines and quadratic programs, in NumPy alone.
 

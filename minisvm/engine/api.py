@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,8 @@ import numpy as np
 from ..qp.api import Result, certify_program, solve_program
 from ..qp.arrays import require
 from ..qp.certificate import Certificate
-from ..qp.method import BoxMethod
-from ..qp.problem import Point, Problem, Solver
-from ..qp.program import checked_program
+from ..qp.problem import Problem, Solver
+from ..qp.program import BoxMethod, checked_program
 from ..qp.solve import Solution
 from .certificate import examine, full_judge
 from .plans import SOLVER_NAMES, Options
@@ -20,21 +20,16 @@ from .solve import tuned_solve
 from .threads import own_threads
 
 
+@dataclass
 class TunedMethod(BoxMethod):
-    def __init__(self, options: Options) -> None:
-        super().__init__(options.solver, options.max_iter)
-        self.options = options
-
-    def examine(self, qp: Problem) -> None:
-        examine(qp)
+    options: Options = Options()  # noqa: RUF009 (it cannot change)
+    examine = staticmethod(examine)
+    judge = staticmethod(full_judge)
 
     def run(self, qp: Problem, x0: np.ndarray, tol: float | None, steps: int | None) -> Solution:
         is_exact = self.solver == "auto" and qp.convexity != "indefinite"
         solver = "active-set" if is_exact else self.solver
         return tuned_solve(qp, self.options._replace(solver=solver, tol=tol, max_iter=steps), x0)
-
-    def judge(self, point: Point, tol: float) -> Certificate:
-        return full_judge(point, tol)
 
 
 def solve_qp(
@@ -62,9 +57,9 @@ def solve_qp(
     """
     require(callable(solver) or solver in SOLVER_NAMES, "solver", f"one of {SOLVER_NAMES}", solver)
     program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
-    options = Options(solver, tol, max_iter, shrinking, second_order, callback=callback)
+    options = Options(shrinking=shrinking, second_order=second_order, callback=callback)
     with own_threads(work=(len(program.p) + len(program.c)) ** 3):
-        return solve_program(program, TunedMethod(options), x0, tol)
+        return solve_program(program, TunedMethod(solver, tol, max_iter, options=options), x0)
 
 
 def certify(
@@ -83,4 +78,4 @@ def certify(
     """Judge anyone's answer x to the problem that `solve_qp` takes."""
     program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
     with own_threads(work=(len(program.p) + len(program.c)) ** 3):
-        return certify_program(program, TunedMethod(Options()), x, tol)
+        return certify_program(program, TunedMethod(tol=tol), x)

@@ -9,6 +9,7 @@ the reference's gap allows. That bounds the gap of a squared loss. With a curvat
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -55,13 +56,16 @@ def snapped(qp: Problem, x: np.ndarray, is_exact: bool = False) -> np.ndarray:
     return x
 
 
-def snap_to_bounds(
-    x: np.ndarray, lower: np.ndarray, upper: np.ndarray, error: np.ndarray | float
-) -> None:
+def snap_to_bounds(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, error: Any) -> None:
     """A variable that rounding left just beside its bound would pass for a free one."""
     beside = np.minimum(error, 1e-9 * (upper - lower))
     np.copyto(x, lower, where=x - lower <= beside)
     np.copyto(x, upper, where=upper - x <= beside)
+
+
+def is_idle(reduced: np.ndarray, x: Any, lower: Any, upper: Any, margin: float = 0.0) -> np.ndarray:
+    """Whether a variable's reduced gradient presses it against a bound, by more than `margin`."""
+    return ((x == lower) & (reduced > margin)) | ((x == upper) & (reduced < -margin))
 
 
 def full_judge(point: Point, tol: float) -> Certificate:
@@ -74,12 +78,11 @@ def full_judge(point: Point, tol: float) -> Certificate:
     gap = duality_gap(point, error, gain)
     if point.w is not None and isinstance(Q, FastFactor):
         gap += (2 * Q.primal_error(point.x)) ** 2 / 2  # At least |w - Z'x|^2 / 2.
-    convexity = qp.convexity
     if curvature.min() < 0:  # It may widen the gap as much as a violation of tol could.
         widest = duality_gap(point, error) + tol * (qp.upper - qp.lower).sum()
         if not (gap < np.inf and gap <= widest):
-            convexity = "indefinite"
-    return verdict(point, tol, error, gap, convexity)
+            return verdict(point, tol, error, gap, "indefinite")
+    return verdict(point, tol, error, gap, qp.convexity)
 
 
 def curved_gain(curvature: np.ndarray | float, slope: np.ndarray, room: np.ndarray) -> np.ndarray:

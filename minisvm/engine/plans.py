@@ -23,13 +23,12 @@ from .kernels.features import MOST_AXES
 from .kernels.gram import SparseFactor
 from .kernels.reduced import StreamedFactor
 from .matrices import NARROW, FastDense, FastFactor, FastMatrix, Opaque, fast, held_whole
-from .matrices.cache import cached
-from .matrices.derived import without_ridge
+from .matrices.derived import cached, without_ridge
 from .progress import Callback
 from .solvers.active_set import tuned_active_set
 from .solvers.blocks import blocks, opening, pairs_and_faces
 from .solvers.gradient import RANGE, ProjectedGradient, suits
-from .solvers.low_rank import affordable_rank, with_low_rank_start
+from .solvers.low_rank import affordable_rank, low_rank_start
 from .solvers.newton import newton, newton_in_span, sparse_newton
 from .solvers.smo import tuned_smo
 from .solvers.streamed import streamed_newton
@@ -63,8 +62,8 @@ class Plan(NamedTuple):
 
     solver: Solver
     Q: Matrix
-    period: int  # Steps between two looks at the progress.
-    patience: int  # Looks without progress that make a stall.
+    period: int = 1  # Steps between two looks at the progress.
+    patience: int = 15  # Looks without progress that make a stall.
 
 
 class Planner:
@@ -82,6 +81,7 @@ class Planner:
         self.K = without_ridge(Q)[0]
         self.columns = self.K.width if isinstance(self.K, FastFactor) else np.inf
         self.inside = self.K.Q if isinstance(self.K, Opaque) else self.K
+        self.narrow = self.columns <= NARROW
         self.factored = self.columns <= max(n, NARROW)
         self.solver = self.choose(options.solver)
         dense_size = self.columns if self.solver == "newton" and self.factored else n
@@ -95,8 +95,7 @@ class Planner:
             self.on_axes = sparse_newton(cast(SparseFactor, self.inside))
         elif self.solver == "newton" and not self.factored and self.is_wide_and_graded():
             self.on_axes = newton_in_span(cast(np.ndarray, self.K.factor))
-        narrow = self.columns <= NARROW
-        self.gradient = ProjectedGradient(STEPS_FOR_NEWTON if narrow else int(STEPS_A_ROW * n))
+        self.gradient = ProjectedGradient(STEPS_FOR_NEWTON if self.narrow else int(STEPS_A_ROW * n))
         self.attempts = 0
         self.setbacks = 0
         self.tol = 0.0  # That of the last certificate.
@@ -119,7 +118,7 @@ class Planner:
         if self.n > SMALL and suits(self.qp):
             return "gradient"
         few_sparse_rows = self.K.factor is None and self.n <= SMALL
-        return "newton" if self.columns <= NARROW and not few_sparse_rows else "blocks"
+        return "newton" if self.narrow and not few_sparse_rows else "blocks"
 
     def suits_sparse_newton(self) -> bool:
         """Gradient steps are the quicker, unless a column is large beside the rows."""
@@ -133,7 +132,7 @@ class Planner:
         return K.is_graded() or (has_ridge and has_frequent_column)
 
     def is_wide_and_graded(self) -> bool:
-        wide = self.columns > NARROW and min(self.columns, self.n) <= MOST_AXES
+        wide = not self.narrow and min(self.columns, self.n) <= MOST_AXES
         return wide and self.K.factor is not None and self.Q.is_graded()
 
     def most_steps(self) -> int | None:
@@ -169,9 +168,8 @@ class Planner:
         Q = self.Q
         if self.w is None or not isinstance(Q, FastFactor):
             return False
-        if self.solver == "streamed":
-            return True
-        return 2 * Q.norms.max() * Q.primal_error(x) > HARMLESS * self.tol
+        is_streamed = self.solver == "streamed"
+        return is_streamed or 2 * Q.norms.max() * Q.primal_error(x) > HARMLESS * self.tol
 
     def plan(self, point: Point, last: Certificate, setback: bool) -> Plan:
         self.attempts += 1
@@ -182,14 +180,13 @@ class Planner:
         if self.solver == "gradient" and self.gradient.budget > 0 and not setback:
             return Plan(self.gradient, self.Q, period=4, patience=10)
         if self.solver in ("sparse", "gradient"):
-            self.solver = "newton" if self.columns <= NARROW else "blocks"
+            self.solver = "newton" if self.narrow else "blocks"
             self.on_axes, setback = None, False
         self.setbacks += setback
         if callable(self.solver):
             return Plan(self.solver, self.matrix(), period=self.n, patience=200 + self.n)
         if self.solver == "streamed":
-            solver = partial(streamed_newton, w=point.w if self.attempts > 1 else None)
-            return Plan(solver, self.Q, period=1, patience=15)
+            return Plan(partial(streamed_newton, w=point.w if self.attempts > 1 else None), self.Q)
         if self.solver == "blocks":
             return self.for_blocks(last)
         if self.solver == "smo":
@@ -200,7 +197,7 @@ class Planner:
         is_first = self.attempts == 1 and self.options.tol is None
         if is_first and self.n > SMALL and self.qp.is_boxed():
             return Plan(guess_bounds, self.Q, period=2, patience=1)
-        return Plan(tuned_active_set, self.matrix(), period=1, patience=50 + self.n)
+        return Plan(tuned_active_set, self.matrix(), patience=50 + self.n)
 
     def for_smo(self) -> Plan:
         """The reference's own."""
@@ -236,17 +233,15 @@ class Planner:
             Q = cached(Q, self.options.cache_size)
         first = self.attempts == 1 and self.options.solver == "auto"
         if first and (rank := affordable_rank(self.qp, self.options.cache_size)):
-            solver = partial(with_low_rank_start, self.Q, rank, solver)
+            solver = partial(low_rank_start, self.Q, rank, solver)
         return Plan(aiming(solver, least=noise), Q, period=2, patience=50 + n // 100)
 
     def for_newton(self) -> Plan:
         qp, n, d, first = self.qp, self.n, self.columns, self.attempts == 1
         if self.on_axes:
-            return Plan(self.on_axes, self.Q, period=1, patience=15)
-        if not self.factored and not first:  # A factor made from Q lacks its last digits.
-            return self.for_active_set()
-        if not self.factored:
-            return Plan(newton, factorise(self.Q), period=1, patience=15)
+            return Plan(self.on_axes, self.Q)
+        if not self.factored:  # A factor made from Q lacks its last digits, so it only starts.
+            return Plan(newton, factorise(self.Q)) if first else self.for_active_set()
         solver: Solver = partial(newton, w=self.w)
         if n <= SMALL:  # Three more digits cost next to nothing.
             solver = aiming(solver, share=1e-3)
@@ -258,7 +253,7 @@ class Planner:
                 solver = partial(opening, solver, int(0.7 * d))
         if n > SMALL and self.options.tol:  # Then a look costs as much as a late round.
             return Plan(solver, self.Q, period=4, patience=4)
-        return Plan(solver, self.Q, period=1, patience=15)
+        return Plan(solver, self.Q)
 
 
 def aiming(solver: Solver, share: float = 1.0, least: float = 0.0) -> Solver:

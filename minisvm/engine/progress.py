@@ -48,9 +48,8 @@ class Reporter:
         if self.callback is not None:
             self.callback(Progress(self.n_iter, point.objective(), kkt_violation(point), tol))
         if self.wanted and monotonic() >= self.next_line:
-            self.write(
-                f"objective {point.objective():.9g}, KKT violation {kkt_violation(point):.3g}"
-            )
+            objective, violation = point.objective(), kkt_violation(point)
+            self.write(f"objective {objective:.9g}, KKT violation {violation:.3g}")
         return self.n_iter != self.limit
 
     def write(self, news: object) -> None:

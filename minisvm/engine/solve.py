@@ -74,9 +74,8 @@ def is_exact(point: Point) -> bool:
 
 def is_only_noise(point: Point) -> bool:
     """Whether the violation is far below the rounding error, so that more steps are wasted."""
-    if isinstance(point.qp.Q, FastFactor):  # Newton's w can be more accurate than Z'x.
-        return False
-    return bool(10 * kkt_violation(point) < point.rounding_error().min())
+    has_w = isinstance(point.qp.Q, FastFactor)  # Newton's w can be more accurate than Z'x.
+    return not has_w and bool(10 * kkt_violation(point) < point.rounding_error().min())
 
 
 def aim(certificate: Certificate, tol: float | None) -> float | None:

@@ -96,14 +96,9 @@ class Estimator(Hooks, ABC):
             raise AttributeError("feature_names_in_ needs training columns that have names")
         return np.array(self.fitted_.feature_names, object)
 
-    @property
-    def layout_(self) -> dict[str, Any]:
-        if self.fitted_.layout is None:
-            raise AttributeError("layout_ belongs to a model that was trained from a file")
-        return self.fitted_.layout
-
-    @layout_.setter
+    @shown("layout").setter
     def layout_(self, layout: dict[str, Any]) -> None:
+        """How the training file was read, if there was one."""
         self.fitted_ = replace(self.fitted_, layout=layout)
 
     @property

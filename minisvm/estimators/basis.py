@@ -14,6 +14,7 @@ Reference: Chen, Cowan and Grant, IEEE Transactions on Neural Networks 2 (1991),
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -26,6 +27,7 @@ from ..engine.kernels.reduced import Span, StreamedFactor
 from ..engine.kernels.tiles import Basis
 from ..engine.matrices import FastDense, FastFactor, FastMatrix
 from ..engine.matrices.cholesky import Cholesky
+from ..engine.models.classic import proving, widened
 from ..engine.rows.sparse import take_rows
 from ..engine.solvers.streamed import most_held, systematic_sample
 from ..engine.threads import by_strips
@@ -33,7 +35,7 @@ from ..formulations.machine import Machine, NoMargin
 from ..qp.arrays import require
 from .base import Estimator
 from .classifier import votes_of
-from .pairs import pairs
+from .pairs import least_value
 from .training import Parameters, Support, TrainingSet
 
 PILOT = 3000  # Rows. An exact fit on so many takes a small part of the whole time.
@@ -57,8 +59,7 @@ class ReducedSet(TrainingSet):
         n = len(data.y)
         size = min(size, n)
         check_request(model, data.kernel, size)
-        self.features = Features()
-        self.Z = None
+        self.features, self.Z = Features(), None
         K = cast(Gram, gram(data.kernel, data.X))
         self.span = Span(K, choose_rows(model, data, K, size))
         self.factor: FastFactor = StreamedFactor(self.span, K, np.arange(n))
@@ -89,14 +90,8 @@ class ReducedSet(TrainingSet):
                 f"no model on {len(self.span.rows)} basis rows has a margin beyond rounding "
                 f"error: raise nu, lower gamma, or raise max_basis, got {self.max_basis}"
             ) from error
-        gap = machine.certificate.duality_gap
-        if gap is not None:
-            gap += 2 * self.span.skew * float(np.square(cast(np.ndarray, machine.w)).sum())
-        certificate = machine.certificate._replace(duality_gap=gap, basis=len(self.span.rows))
-        return machine._replace(certificate=certificate)
-
-    def outputs(self, machine: Machine, trained: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return self.factor.take(rows).times(cast(np.ndarray, machine.w)) + machine.b
+        skewed = 2 * self.span.skew * float(np.square(cast(np.ndarray, machine.w)).sum())
+        return proving(widened(machine, skewed), basis=len(self.span.rows))
 
     def keep(self, machines: list[Machine], *_: Any, **tables: Any) -> Support:
         """Every machine has a coefficient for every row of the basis."""
@@ -107,17 +102,13 @@ class ReducedSet(TrainingSet):
 
 def check_request(model: Parameters, kernel: Kernel, size: int) -> None:
     if kernel.kind == "linear":
-        raise ValueError(
-            "max_basis must be None with kernel='linear': that model predicts from w alone, and "
-            "its fit already takes time in proportion to the rows"
-        )
+        cause = "that model predicts from w alone, and its time grows only as its rows do"
+        raise ValueError(f"max_basis must be None with kernel='linear': {cause}")
     if kernel.convexity != "known":
         got = "a function" if callable(kernel.kind) else repr(kernel.kind)
         got += f" with coef0={kernel.coef0}" if kernel.kind == "poly" else ""
-        raise ValueError(
-            "max_basis needs a kernel that is known to be an inner product: 'rbf', or 'poly' with "
-            f"coef0 >= 0; got {got}"
-        )
+        need = "a kernel that is known to be an inner product: 'rbf', or 'poly' with coef0 >= 0"
+        raise ValueError(f"max_basis needs {need}; got {got}")
     if np.isinf(getattr(model, "C", 1)):
         raise ValueError("max_basis needs a finite C, as a few rows seldom give a hard margin")
     require(size <= MOST_BASIS, "max_basis", f"at most {MOST_BASIS}", model.max_basis)
@@ -200,17 +191,15 @@ def hard_rows(pilot: Estimator, data: TrainingSet, pool: Any, most: int, least: 
 
 def least_margins(pilot: Estimator, data: TrainingSet, rows: np.ndarray) -> np.ndarray:
     """Each row's least y f, over the pairs that its class is in."""
-    k = int(data.y.max()) + 1
-    earlier, later = pairs(k)
+
+    def worst(code: int, f: np.ndarray) -> np.ndarray:
+        values = votes_of(pilot.fitted_, f)
+        return least_value(values, values, code, len(pilot.n_support_))
+
     least = np.empty(len(rows))
     for code in np.unique(data.y[rows]):
-        side = (earlier == code) * 1.0 - (later == code)
-
-        def worst(f: np.ndarray, side: np.ndarray = side) -> np.ndarray:
-            return (votes_of(pilot.fitted_, f) * side)[:, side != 0].min(axis=1)
-
         own = np.flatnonzero(data.y[rows] == code)
-        least[own] = pilot.evaluate(take_rows(data.X, rows[own]), worst)
+        least[own] = pilot.evaluate(take_rows(data.X, rows[own]), partial(worst, code))
     return least
 
 

@@ -42,10 +42,8 @@ class Classifier(Estimator):
         factor = class_factors(getattr(self, "class_weight", None), classes, totals)
         present = factor * totals > 0
         if present.sum() < 2:
-            raise ValueError(
-                "y must have at least 2 classes with positive weight, "
-                f"got {present.sum()} class: {classes[present].tolist()}"
-            )
+            got = f"{present.sum()} class: {classes[present].tolist()}"
+            raise ValueError(f"y must have at least 2 classes with positive weight, got {got}")
         renumbered = np.cumsum(present) - 1
         sample_weight = sample_weight * present[codes]
         return Targets(renumbered[codes], sample_weight, classes[present], factor[present])

@@ -10,25 +10,17 @@ import numpy as np
 
 from ..engine.batch.duals import c_svcs, nu_svcs
 from ..engine.models.classic import least_nu, train_c_svc, train_nu_svc
-from ..engine.rows.sparse import Rows
 from ..formulations.machine import Machine, NoMargin
 from ..formulations.nu_svc import greatest_nu
-from .all_pairs import Formulation
+from .all_pairs import ClassPairs, Formulation, Pair
 from .fitted import Fitted
 from .one_against_one import OneAgainstOne
-from .pair_table import ClassPairs, Pair
-from .pairs import planes_are_too_large
 from .solving import FitSolver
 from .training import TrainingSet
 
 
-class Classic(OneAgainstOne):
-    def omits_planes(self, X: Rows, classes: np.ndarray | None) -> bool:
-        return self.is_built_in() and classes is not None and planes_are_too_large(X, len(classes))
-
-
 @dataclass(eq=False, repr=False)
-class SVC(Classic):
+class SVC(OneAgainstOne):
     """The support vector classifier: the widest margin, less C for each unit of slack.
 
     C = inf asks for a hard margin. After `fit`, `margin_` is 1 / |w|, the distance from the
@@ -36,6 +28,7 @@ class SVC(Classic):
     """
 
     C: float = 1.0
+    may_omit_planes = True
 
     def train_pair(self, data: TrainingSet, pair: Pair, solve: FitSolver) -> list[Machine]:
         return [data.train(lambda K: train_c_svc(K, pair.y, pair.weight, self.C, solve), pair.rows)]
@@ -45,10 +38,11 @@ class SVC(Classic):
 
 
 @dataclass(eq=False, repr=False)
-class NuSVC(Classic):
+class NuSVC(OneAgainstOne):
     """SVC with nu for C: at most nu of the weight has slack, and at least nu of it is support."""
 
     nu: float = 0.5
+    may_omit_planes = True
 
     def train_pair(self, data: TrainingSet, pair: Pair, solve: FitSolver) -> list[Machine]:
         y, weight = pair.y, pair.weight
@@ -70,10 +64,9 @@ class NuSVC(Classic):
         try:
             return super().train(data, solve)
         except NoMargin:
-            raise ValueError(
-                "this kernel leaves the classes no margin beyond rounding error: "
-                f"{self.remedy(data, solve.aside(solver='auto'), most)}; got nu={self.nu}"
-            ) from None
+            cause = "this kernel leaves the classes no margin beyond rounding error"
+            remedy = self.remedy(data, solve.aside(solver="auto"), most)
+            raise ValueError(f"{cause}: {remedy}; got nu={self.nu}") from None
 
     def remedy(self, data: TrainingSet, solve: FitSolver, most: float) -> str:
         pairs = ClassPairs(data)

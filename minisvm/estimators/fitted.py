@@ -129,18 +129,16 @@ class Decision:
 
     def __call__(self, X: Rows, finish: Finish) -> np.ndarray:
         """`finish` applied to the outputs f(x), which have one column a machine."""
-        parts = {}
 
-        def evaluate(rows: slice) -> None:
+        def evaluate(rows: slice) -> np.ndarray:
             f = self.outputs(X[rows])
             if not np.isfinite(f).all():
                 row = rows.start + np.isfinite(f).all(axis=1).argmin()
                 cause = f"the {self.fitted.kernel.kind} kernel overflows"
                 raise RowError(cause, row, "on row {} of X")
-            parts[rows.start] = finish(f)
+            return finish(f)
 
-        in_strips(evaluate, len(X), self.height, self.work)
-        return np.concatenate([parts[start] for start in sorted(parts)])
+        return np.concatenate(in_strips(evaluate, len(X), self.height, self.work))
 
     def outputs(self, X: Rows) -> np.ndarray:
         fitted, scaling = self.fitted, self.fitted.scaling

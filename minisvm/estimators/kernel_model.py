@@ -64,7 +64,8 @@ class KernelModel(Parameters):
         earlier = getattr(self, "_warm_starts", {}) if self.warm_start else {}
         n, d = data.shape
         with own_threads(work=n * n * (d + 2)):
-            data = self.on_basis(data)
+            if self.max_basis is not None and self.shares_a_basis:
+                data = ReducedSet(self, data, self.max_basis)
             if not quiet:
                 callback = with_notice(self, data, callback)
             solve = FitSolver(self.options(callback), earlier)
@@ -83,18 +84,8 @@ class KernelModel(Parameters):
         self.fitted_ = replace(fitted, certificates=certificates, n_iter=n_iter)
         return self
 
-    def on_basis(self, data: TrainingSet) -> TrainingSet:
-        """With `max_basis`, the training set for a model that keeps only so many rows."""
-        return data if self.max_basis is None else ReducedSet(self, data, self.max_basis)
-
     def options(self, callback: Callback | None) -> Options:
-        return Options(
-            solver=self.solver,
-            tol=self.tol,
-            max_iter=None if self.max_iter == -1 else self.max_iter,
-            shrinking=self.shrinking,
-            second_order=self.selection == "second-order",
-            cache_size=self.cache_size,
-            callback=callback,
-            verbose=self.verbose,
-        )
+        same = ("solver", "tol", "shrinking", "cache_size", "verbose")
+        options = Options(**{name: getattr(self, name) for name in same}, callback=callback)
+        max_iter = None if self.max_iter == -1 else self.max_iter
+        return options._replace(max_iter=max_iter, second_order=self.selection == "second-order")

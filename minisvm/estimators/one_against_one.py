@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..formulations.machine import Machine
-from .all_pairs import Batches, Formulation
+from .all_pairs import Batches, ClassPairs, Formulation, Pair
 from .classifier import Classifier
 from .fitted import Fitted
 from .kernel_model import KernelModel
-from .pair_table import ClassPairs, Pair
 from .pairs import pair_values
 from .probability import calibrate
 from .solving import FitSolver

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..engine.matrices import FastFactor
-from ..engine.models.classic import measured_from_boundary, train_one_class
+from ..engine.models.classic import measured_from_boundary
+from ..formulations import one_class
 from .fitted import Fitted
 from .kernel_model import KernelModel
 from .solving import FitSolver
@@ -29,7 +31,8 @@ class OneClassSVM(KernelModel):
         return Targets(np.zeros(len(sample_weight), int), sample_weight)
 
     def train(self, data: TrainingSet, solve: FitSolver) -> Fitted:
-        machine = data.train(lambda K: train_one_class(K, data.weight, self.nu, solve))
+        dual = partial(one_class.dual, nu=self.nu, weight=data.weight)
+        machine = data.train(lambda K: one_class.machine(solve(dual(K), one_class.scale)))
         is_noisy = machine.certificate.rounding_error > self.tol / 10
         if is_noisy and isinstance(K := data.gram(), FastFactor) and data.Z is not None:
             machine, centre = measured_from_boundary(machine, K, data.weight, self.tol)

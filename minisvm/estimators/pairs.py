@@ -68,6 +68,12 @@ def by_class(values: np.ndarray, k: int) -> np.ndarray:
     return total
 
 
+def least_value(earlier: np.ndarray, later: np.ndarray, code: int, k: int) -> np.ndarray:
+    """A class's least over its pairs: of `earlier` where it is the earlier, or of -`later`."""
+    i, j = pairs(k)
+    return np.hstack([earlier[:, i == code], -later[:, j == code]]).min(axis=1)
+
+
 def planes_are_too_large(X: Rows, k: int) -> bool:
     """For k classes, with these rows or some of them for support vectors.
 

@@ -29,9 +29,7 @@ class Regressor(Estimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R^2: 1 for a perfect fit, 0 for one no better than the mean."""
         f = self.predict(X)
-        y = check_targets(y, len(f))
-        weight = check_weights(sample_weight, len(f))
-        return r2(y, f, weight)
+        return r2(check_targets(y, len(f)), f, check_weights(sample_weight, len(f)))
 
 
 def r2(y: np.ndarray, f: np.ndarray, weight: np.ndarray) -> float:

@@ -15,7 +15,7 @@ from ..engine.kernels.gram import examined, given_matrix, gram, kernel_values
 from ..engine.matrices import FastFactor, FastMatrix, Opaque, held_whole
 from ..engine.models.classic import refine
 from ..engine.plans import SMALL
-from ..engine.rows.distinct import Distinct, Unmerged
+from ..engine.rows.distinct import Distinct
 from ..engine.rows.scaling import Scaling, resolve_gamma
 from ..engine.rows.sparse import Rows, as_dense, take_rows
 from ..formulations.machine import Machine
@@ -23,6 +23,7 @@ from ..qp.problem import Solver
 from ..qp.solve import SOLVERS
 from .base import Estimator
 from .fitted import Fitted
+from .pairs import planes_are_too_large
 
 Support = dict[str, Any]  # The fields of `Fitted` that are about the rows which it keeps.
 WORTH_KEEPING = 280  # Multiplications in one kernel value, above which a sweep keeps them all.
@@ -57,11 +58,9 @@ class Parameters(Estimator):
     # These are no parameters, but belong to a kind of model.
     has_free_intercept = True  # So the features may be centred.
     takes_monomials = True  # In place of a polynomial kernel.
+    shares_a_basis = True  # With `max_basis`. Or else each pair of classes picks its own.
     notices_constant_columns = False  # Or else scaling drops them.
-
-    def omits_planes(self, X: Rows, classes: np.ndarray | None) -> bool:
-        """Whether the model is to predict from its support vectors, though it could have a w."""
-        return False
+    may_omit_planes = False  # And predict from its support vectors, though it could have a w.
 
     def is_built_in(self) -> bool:
         """Whether it trains by this package's code alone, and not by a subclass's own."""
@@ -83,19 +82,16 @@ class TrainingSet:
         self.shape = (len(X), X.shape[1])
         self.feature_names = names
         self.cache_size = model.cache_size
-        self.targets = targets
-        self.classes = targets.classes
-        self.class_weight = targets.class_weight
+        self.given_weight = targets.sample_weight
+        y, weight, self.classes, self.class_weight = targets
         precomputed = model.kernel == "precomputed"
 
-        weight = targets.sample_weight
         if self.class_weight is not None:
-            weight = weight * self.class_weight[targets.y]
-        merges = model.merges_rows(len(X))
-        self.merging = Distinct(X, targets.y, weight) if merges else Unmerged(weight)
+            weight = weight * self.class_weight[y]
+        self.merging = Distinct(X, y, weight, model.merges_rows(len(X)))
         self.user_rows = first = self.merging.first  # For each of the solver's rows, the user's.
         self.X = as_dense(X)[np.ix_(first, first)] if precomputed else take_rows(X, first)
-        self.y = targets.y[first]
+        self.y = y[first]
         self.weight = self.merging.weight
 
         self.scaling = None
@@ -115,21 +111,21 @@ class TrainingSet:
         may_expand = model.takes_monomials and model.solver in ("auto", "newton")
         if model.kernel == "linear" or (may_expand and wants_monomials(self.kernel, self.X)):
             self.features, self.Z = explicit_features(self.kernel, self.X, model.has_free_intercept)
-        if self.Z is not None and model.omits_planes(self.X, self.classes):
+        may_omit = self.Z is not None and model.may_omit_planes and model.is_built_in()
+        if may_omit and planes_are_too_large(self.X, int(y.max()) + 1):
             self.K = Opaque(self.K)
             self.features, self.Z = Features(), None
 
     @lazy
     def sample_weight(self) -> np.ndarray:
         """`weight`, without the class weights."""
-        return self.merging.total(self.targets.sample_weight)
+        return self.merging.total(self.given_weight)
 
     @lazy
     def copies(self) -> np.ndarray:
         """Whole weights count copies of a row. Any others say how much each single row matters."""
-        given = self.targets.sample_weight
-        whole = np.array_equal(given, given.round())
-        return self.sample_weight if whole else self.merging.total(np.ones(len(given)))
+        whole = np.array_equal(self.given_weight, self.given_weight.round())
+        return self.sample_weight if whole else self.merging.total(np.ones(self.shape[0]))
 
     def gram(self, rows: np.ndarray | None = None) -> FastMatrix:
         """The kernel matrix of these sorted rows, or of all."""
@@ -179,11 +175,11 @@ class TrainingSet:
 
     def outputs(self, machine: Machine, trained: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """f on `rows`, of a machine that was trained on some of them. Both are sorted."""
-        if self.Z is not None and machine.w is not None:
-            return take_rows(self.Z, rows) @ machine.w + machine.b
-        alpha = np.zeros(len(rows))
+        K, alpha = self.gram(rows), np.zeros(len(rows))
+        if isinstance(K, FastFactor) and machine.w is not None:
+            return K.times(machine.w) + machine.b
         alpha[np.searchsorted(rows, trained)] = machine.alpha
-        return self.gram(rows) @ alpha + machine.b
+        return K @ alpha + machine.b
 
     def record(self, machines: list[Machine], kept: Support | None = None, **more: Any) -> Fitted:
         """The fitted model. Pass `kept` unless each machine has an alpha for every row."""

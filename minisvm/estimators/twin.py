@@ -13,11 +13,11 @@ from ..engine.models.twin import TwinProblem, lower_function, twin_plane
 from ..engine.rows.scaling import column_variances
 from ..engine.rows.sparse import Rows, as_dense, take_rows
 from ..formulations.machine import Machine, inverse_norm
+from .all_pairs import Pair
 from .checks import check_memory
 from .fitted import Fitted
 from .kernel_model import KernelModel
 from .one_against_one import OneAgainstOne
-from .pair_table import Pair
 from .regressors import Regressor
 from .solving import FitSolver
 from .training import TrainingSet
@@ -34,9 +34,7 @@ class TwinModel(KernelModel):
     max_basis: int | None = 1000
 
     takes_monomials = False  # Its ridge is on the coefficients of the basis rows.
-
-    def on_basis(self, data: TrainingSet) -> TrainingSet:
-        return data  # Each pair of planes has a basis of its own.
+    shares_a_basis = False
 
     def problems(self, features: TwinFeatures, rows_a_class: float) -> list[TwinProblem]:
         """One for each plane."""
@@ -77,10 +75,9 @@ class TwinSVC(TwinModel, OneAgainstOne):
     def train_pair(self, data: TrainingSet, pair: Pair, solve: FitSolver) -> list[Machine]:
         features = TwinFeatures(data, pair, self.max_basis)
         first, second = self.problems(features, rows_a_class=data.copies[pair.rows].sum() / 2)
-        return [
-            features.restore(twin_plane(first, pair.earlier, self.loss, solve), sign=1),
-            features.restore(twin_plane(second, ~pair.earlier, self.loss, solve), sign=-1),
-        ]
+        earlier = features.restore(twin_plane(first, pair.earlier, self.loss, solve), sign=1)
+        later = features.restore(twin_plane(second, ~pair.earlier, self.loss, solve), sign=-1)
+        return [earlier, later]
 
 
 @dataclass(eq=False, repr=False)
@@ -128,8 +125,7 @@ class TwinFeatures:
             self.X = K @ self.axes
         else:  # Under the ridge, k copies of a column act as one that is sqrt(k) times as long.
             self.root = np.sqrt(stands_for)
-            K *= self.root
-            self.X = K
+            self.X = np.multiply(K, self.root, out=K)
 
     def default_ridge(self, rows_a_class: float) -> np.ndarray | float:
         """1 with a kernel. Or else each column's variance times d^2 / m, for m rows a class.
@@ -148,10 +144,8 @@ class TwinFeatures:
         """From a plane on `X`, times the sign, to the model's own terms."""
         w = sign * np.asarray(solved.w)
         machine = solved._replace(alpha=sign * solved.alpha, b=sign * solved.b, w=w)
-        if self.basis is None:
-            return machine._replace(width=inverse_norm(w @ w))
-        if self.linear:
-            whole = (self.axes @ w) @ take_rows(self.rows, self.basis)
+        if self.basis is None or self.linear:
+            whole = w if self.basis is None else (self.axes @ w) @ take_rows(self.rows, self.basis)
             return machine._replace(w=whole, width=inverse_norm(w @ w))
         coef = self.root * w
         alpha = np.zeros(len(self.X))

@@ -14,7 +14,7 @@ from ..engine.progress import Progress
 from ..estimators.base import Estimator
 from ..estimators.checks import check_targets, one_per_row
 from ..estimators.classifier import votes_of, winners
-from ..estimators.pairs import pairs
+from ..estimators.pairs import least_value
 from ..selection import GridSearch
 from .view import COLOURS, STEPS, View, axes, legend, mark, plain
 
@@ -66,11 +66,9 @@ def class_values(model: Estimator, X: Any) -> np.ndarray:
     """Shape (n, 2, classes): each class's lead, positive where it wins, and its least y f(x)."""
     fitted = model.fitted_
     k = len(fitted.n_support)
-    earlier, later = pairs(k)
 
     def least(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-        sides = (np.hstack([ours[:, earlier == c], -theirs[:, later == c]]) for c in range(k))
-        return np.column_stack([side.min(axis=1) for side in sides])
+        return np.column_stack([least_value(ours, theirs, code, k) for code in range(k)])
 
     def against_rest(f: np.ndarray) -> np.ndarray:
         f = f if k > 2 else np.hstack([-f, f])

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import warnings
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import checked, is_number, require
+from .arrays import checked, require
 from .certificate import Certificate, Status
 from .general import certify_general, solve_general
-from .method import BoxMethod
 from .problem import Solver
-from .program import Program, allowance, checked_program, least_size
+from .program import BoxMethod, Program, allowance, checked_program, least_size
 from .solve import SOLVERS, ConvergenceWarning, shortfall
 from .standard_form import certify_standard, has_standard_form, solve_standard
 
@@ -53,7 +51,7 @@ def solve_qp(
     names = list(SOLVERS)
     require(callable(solver) or solver in names, "solver", f"one of {names}", solver)
     program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
-    return solve_program(program, BoxMethod(solver, max_iter), x0, tol)
+    return solve_program(program, BoxMethod(solver, tol, max_iter), x0)
 
 
 def certify(
@@ -71,42 +69,37 @@ def certify(
 ) -> Certificate:
     """Judge anyone's answer x to the problem that `solve_qp` takes."""
     program = checked_program(Q, p, lower, upper, A_eq, b_eq, A_ub, b_ub)
-    return certify_program(program, BoxMethod(), x, tol)
+    return certify_program(program, BoxMethod(tol=tol), x)
 
 
-def solve_program(program: Program, method: BoxMethod, x0: Any, tol: float | None) -> Result:
-    steps = method.max_iter
-    is_count = steps is None or (isinstance(steps, Integral) and steps >= 0)
-    require(is_count, "max_iter", "None or a whole number >= 0", steps)
-    check_tol(tol)
+def solve_program(program: Program, method: BoxMethod, x0: Any) -> Result:
     x = np.zeros(len(program.p)) if x0 is None else checked("x0", x0, program.p.shape)
     rows = np.isfinite(program.c)
     y = np.zeros(len(rows))
     finite = program if rows.all() else program.with_rows(rows)
     solve_it = solve_standard if has_standard_form(finite) else solve_general
-    x, y[rows], on_bounds, certificate = solve_it(finite, method, x, tol)
+    x, y[rows], on_bounds, certificate = solve_it(finite, method, x)
     if not certificate.converged:
         warnings.warn(shortfall(certificate), ConvergenceWarning, stacklevel=3)
     is_inequality = program.is_inequality
     return Result(x, y[~is_inequality], on_bounds, certificate, method.n_iter, y[is_inequality])
 
 
-def certify_program(program: Program, method: BoxMethod, x: Any, tol: float | None) -> Certificate:
+def certify_program(program: Program, method: BoxMethod, x: Any) -> Certificate:
     """Other solvers stop a hair from a constraint, so judge the point on it, and add the change."""
-    check_tol(tol)
     given = checked("x", x, program.p.shape)
     program = program.with_rows(np.isfinite(program.c))
     Q, p, lower, upper = program[:4]
-    x = given.copy()
+    x, near = given.copy(), allowance(method.tol)
     for bound in (lower, upper):
         size = np.maximum(np.abs(x), np.minimum(least_size(x), upper - lower))
-        np.copyto(x, bound, where=np.abs(x - bound) <= allowance(tol) * size)
+        np.copyto(x, bound, where=np.abs(x - bound) <= near * size)
     certify_it = certify_standard if has_standard_form(program) else certify_general
-    x, _, _, certificate = certify_it(program, method, x, tol)
+    x, _, _, certificate = certify_it(program, method, x)
 
     loss = max(float((given - x) @ (Q @ (given + x) / 2 + p)), 0)
     length = np.maximum(np.abs(x), least_size(x)).sum()
-    small = certificate.tol * length + allowance(tol) * np.abs(x) @ (np.abs(Q @ x) + np.abs(p))
+    small = certificate.tol * length + near * np.abs(x) @ (np.abs(Q @ x) + np.abs(p))
     gap = certificate.duality_gap
     return certificate._replace(
         status=Status.NOT_OPTIMAL if loss > small and certificate.converged else certificate.status,
@@ -114,7 +107,3 @@ def certify_program(program: Program, method: BoxMethod, x: Any, tol: float | No
         duality_gap=None if gap is None else gap + loss,
         primal_residual=program.excess(given),
     )
-
-
-def check_tol(tol: Any) -> None:
-    require(tol is None or (is_number(tol) and tol > 0), "tol", "None or a positive number", tol)

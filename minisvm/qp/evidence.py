@@ -13,9 +13,8 @@ import numpy as np
 
 from .certificate import NEAR_NOISE, Status
 from .matrices import EPS, relative_error
-from .method import BoxMethod
 from .problem import Point, Problem
-from .program import Answer, Program, allowance, least_size
+from .program import Answer, BoxMethod, Program, allowance, least_size
 
 SUMS_HOLD = 1e-11  # Of the sum of its terms' sizes: how far a row may miss, as in a `Problem`.
 CLEAR_SLOPE = 1e-10  # The same, for a ray's slope that is no rounding error.
@@ -33,14 +32,10 @@ class LagrangianPoint(Point):
 
 
 def answer_at(
-    program: Program,
-    box: Problem,
-    method: BoxMethod,
-    tol: float | None,
-    x: np.ndarray,
-    y: np.ndarray,
+    program: Program, box: Problem, method: BoxMethod, x: np.ndarray, y: np.ndarray
 ) -> Answer:
     """x and y with their certificate. `box` is the program without its rows."""
+    tol = method.tol
     Q, p, lower, upper, B, c, _ = program
     sizes = np.abs(B)
     lagrangian = replace(box, p=p + y @ B)

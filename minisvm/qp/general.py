@@ -13,9 +13,10 @@ Reference: Rockafellar, Mathematics of Operations Research 1 (1976), 97-116.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,9 +24,8 @@ from .arrays import require
 from .certificate import Status, kkt_violation
 from .evidence import answer_at, greatest_residual, proves_infeasible, proves_unbounded
 from .matrices import EPS, Dense
-from .method import BoxMethod
 from .problem import Point, Problem
-from .program import Answer, Program
+from .program import Answer, BoxMethod, Program
 
 MOST_VARIABLES = 5000  # With inequalities, or rows that overlap. Each step is cubic in them.
 MOST_ROUNDS = 100
@@ -38,10 +38,10 @@ ACCURACY = 3e-3  # Of its KKT violation: what a round's box QP may leave. The ne
 SPARE_ROWS = 50  # Inequalities that may join a box QP at one time, beyond one for each variable.
 
 
-def solve_general(program: Program, method: BoxMethod, x: np.ndarray, tol: float | None) -> Answer:
+def solve_general(program: Program, method: BoxMethod, x: np.ndarray) -> Answer:
     """The best of the rounds: near the end, rounding error makes some better than others."""
     box = examined_box(program, method)
-    judged = partial(answer_at, program, box, method, tol)
+    judged = partial(answer_at, program, box, method)
     x = x.clip(program.lower, program.upper)
     best = judged(x, np.zeros(len(program.c)))
     if (program.lower > program.upper).any():
@@ -59,7 +59,7 @@ def solve_general(program: Program, method: BoxMethod, x: np.ndarray, tol: float
         if (is_done, -residual) > (was_done, -least):
             best = answer
         is_spent = method.n_iter == method.max_iter
-        enough = tol or min(EXACT, answer.certificate.tol)
+        enough = method.tol or min(EXACT, answer.certificate.tol)
         if (is_done and residual <= enough) or idle == IDLE_ROUNDS or is_spent:
             break
         breaks_a_row = answer.certificate.status == Status.INFEASIBLE
@@ -67,19 +67,17 @@ def solve_general(program: Program, method: BoxMethod, x: np.ndarray, tol: float
             return answer.ending(Status.INFEASIBLE)
         if not was_done and proves_unbounded(scaled, x - last_x):  # If any point is feasible.
             flat = program._replace(Q=0 * program.Q, p=0 * program.p)
-            status = solve_general(flat, method, 0 * x, None).certificate.status
+            status = solve_general(flat, replace(method, tol=None), 0 * x).certificate.status
             return answer.ending(Status.UNBOUNDED if status == Status.OPTIMAL else status)
         last_x, last_y = x, y
     short = Status.MAX_ITER if is_spent else Status.STALLED
     return best if best.certificate.converged else best.ending(short)
 
 
-def certify_general(
-    program: Program, method: BoxMethod, x: np.ndarray, tol: float | None
-) -> Answer:
+def certify_general(program: Program, method: BoxMethod, x: np.ndarray) -> Answer:
     """The multipliers of one optimum suit every other, so find one, and refit them to x."""
-    judged = partial(answer_at, program, examined_box(program, method), method, tol, x)
-    answer = judged(solve_general(program, method, x, None).y)
+    judged = partial(answer_at, program, examined_box(program, method), method, x)
+    answer = judged(solve_general(program, replace(method, tol=None), x).y)
     if answer.certificate.status != Status.NOT_OPTIMAL:
         return answer
     refitted = judged(fitted_multipliers(program, answer))
@@ -106,16 +104,14 @@ def examined_box(program: Program, method: BoxMethod) -> Problem:
     return box
 
 
-def rounds(
-    program: Program, x: np.ndarray, method: BoxMethod
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def rounds(program: Program, x: np.ndarray, method: BoxMethod) -> Iterator[tuple[np.ndarray, ...]]:
     """x and y after each round. The program's numbers should be of about one size."""
     y = np.zeros(len(program.c))
     rho, epsilon = 10.0, 1e-3
     reach = last_residual = np.inf
     largest_x = largest_y = 0.0
     while True:
-        d = proximal_step(program, x, y, rho, epsilon + 4 * EPS * rho, reach, method)
+        d = Round(program, x, y, rho, epsilon + 4 * EPS * rho).step(reach, method)
         r = program.B @ x - program.c + program.B @ d  # Kept apart from x, d keeps its digits.
         before, y = y, np.maximum(y + rho * r, program.least_y)
         x = moved(x, d, program.lower, program.upper)
@@ -135,56 +131,49 @@ def rounds(
         reach, last_residual = 4 * np.abs(d).max(), residual
 
 
-def proximal_step(
-    program: Program,
-    x: np.ndarray,
-    y: np.ndarray,
-    rho: float,
-    epsilon: float,
-    reach: float,
-    method: BoxMethod,
-) -> np.ndarray:
-    """The d above. An inequality takes part only if it is within reach, or the step breaks it."""
-    n = len(x)
-    excess = program.B @ x - program.c + y / rho
-    in_play = ~program.is_inequality | (y > 0)
-    in_play[worst(excess, ~in_play & (excess > -reach), n + SPARE_ROWS)] = True
-    d = np.zeros(n)
-    while True:
-        qp = box_problem(program, x, np.flatnonzero(in_play), excess, rho, epsilon)
-        violation = kkt_violation(Point(qp, np.zeros(len(qp.p)), qp.p))
-        if violation > 0:
-            start = np.append(d, np.zeros(len(qp.p) - n))
-            d = method.solve(qp, start, ACCURACY * violation).point.x[:n]
-        after = excess + program.B @ d
-        broken = worst(after, ~in_play & (after > 0), n + SPARE_ROWS)
-        if not broken.size:
-            return d
-        in_play[broken] = True
+class Round(NamedTuple):
+    program: Program
+    x: np.ndarray
+    y: np.ndarray
+    rho: float
+    epsilon: float
 
+    def step(self, reach: float, method: BoxMethod) -> np.ndarray:
+        """The d above. An inequality takes part only if it is within reach, or d breaks it."""
+        program, x, y, rho, _ = self
+        n = len(x)
+        excess = program.B @ x - program.c + y / rho
+        in_play = ~program.is_inequality | (y > 0)
+        in_play[worst(excess, ~in_play & (excess > -reach), n + SPARE_ROWS)] = True
+        d = np.zeros(n)
+        while True:
+            qp = self.box_problem(np.flatnonzero(in_play), excess)
+            violation = kkt_violation(Point(qp, np.zeros(len(qp.p)), qp.p))
+            if violation > 0:
+                start = np.append(d, np.zeros(len(qp.p) - n))
+                d = method.solve(qp, start, ACCURACY * violation).point.x[:n]
+            after = excess + program.B @ d
+            broken = worst(after, ~in_play & (after > 0), n + SPARE_ROWS)
+            if not broken.size:
+                return d
+            in_play[broken] = True
 
-def box_problem(
-    program: Program,
-    x: np.ndarray,
-    rows: np.ndarray,
-    excess: np.ndarray,
-    rho: float,
-    epsilon: float,
-) -> Problem:
-    """In the steps of x and of these rows' slacks. `excess` is Bx - c + y / rho."""
-    B = program.B[rows]
-    has_slack = program.is_inequality[rows]
-    G = B[has_slack]
-    slack = np.maximum(-excess[rows], 0) * has_slack  # The best at d = 0.
-    pull = rho * (excess[rows] + slack)  # y + rho r.
-    curvature = program.Q + rho * (B.T @ B) + epsilon * np.eye(len(x))
-    hessian = np.block([[curvature, rho * G.T], [rho * G, rho * np.eye(len(G))]])
-    return Problem(
-        Dense(hessian, "known"),
-        p=np.append(program.Q @ x + program.p + pull @ B, pull[has_slack]),
-        lower=np.append(program.lower - x, -slack[has_slack]),
-        upper=np.append(program.upper - x, np.full(len(G), np.inf)),
-    )
+    def box_problem(self, rows: np.ndarray, excess: np.ndarray) -> Problem:
+        """In the steps of x and of these rows' slacks. `excess` is Bx - c + y / rho."""
+        program, x, _, rho, epsilon = self
+        B = program.B[rows]
+        has_slack = program.is_inequality[rows]
+        G = B[has_slack]
+        slack = np.maximum(-excess[rows], 0) * has_slack  # The best at d = 0.
+        pull = rho * (excess[rows] + slack)  # y + rho r.
+        curvature = program.Q + rho * (B.T @ B) + epsilon * np.eye(len(x))
+        hessian = np.block([[curvature, rho * G.T], [rho * G, rho * np.eye(len(G))]])
+        return Problem(
+            Dense(hessian, "known"),
+            p=np.append(program.Q @ x + program.p + pull @ B, pull[has_slack]),
+            lower=np.append(program.lower - x, -slack[has_slack]),
+            upper=np.append(program.upper - x, np.full(len(G), np.inf)),
+        )
 
 
 def worst(excess: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
@@ -194,9 +183,8 @@ def worst(excess: np.ndarray, among: np.ndarray, count: int) -> np.ndarray:
 
 def moved(x: np.ndarray, d: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     """x + d, which could miss a bound by rounding."""
-    return np.where(d <= lower - x, lower, np.where(d >= upper - x, upper, x + d)).clip(
-        lower, upper
-    )
+    inside = (x + d).clip(lower, upper)
+    return np.where(d <= lower - x, lower, np.where(d >= upper - x, upper, inside))
 
 
 def equilibrated(program: Program) -> tuple[Program, np.ndarray, np.ndarray]:

@@ -1,17 +1,21 @@
-"""A quadratic program as a user gives it, checked:
+"""A quadratic program as a user gives it, checked; and the method for the box QPs it comes to.
 
 minimise  x'Qx/2 + p'x   subject to  lower <= x <= upper,  and  Bx = c  or  Bx <= c  by row.
 """
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import as_floats, checked
-from .certificate import Certificate, Status
-from .convexity import asymmetry
+from .arrays import as_floats, checked, is_number, require
+from .certificate import Certificate, Status, judge
+from .convexity import asymmetry, tested_convexity
+from .problem import Problem, Solver
+from .solve import MOST_STEPS, Solution, solve
 
 NO_BOUND = 1e20  # As in other QP solvers, a bound this large means that there is none.
 
@@ -40,9 +44,8 @@ class Program(NamedTuple):
 
     def excess(self, x: np.ndarray) -> float:
         """The primal residual: the most that x breaks a row or a bound by."""
-        return float(
-            np.concatenate([self.row_excess(x), self.lower - x, x - self.upper, [0]]).max()
-        )
+        each = np.concatenate([self.row_excess(x), self.lower - x, x - self.upper])
+        return float(each.max(initial=0))
 
     def with_rows(self, rows: np.ndarray) -> Program:
         return self._replace(B=self.B[rows], c=self.c[rows], is_inequality=self.is_inequality[rows])
@@ -56,6 +59,36 @@ class Answer(NamedTuple):
 
     def ending(self, status: Status) -> Answer:
         return self._replace(certificate=self.certificate._replace(status=status))
+
+
+@dataclass
+class BoxMethod:
+    """How to test, solve and judge a `Problem`. A subclass may have quicker ways."""
+
+    solver: str | Solver = "active-set"
+    tol: float | None = None  # Of the whole program.
+    max_iter: int | None = None
+    n_iter: int = 0  # Of all its solves so far.
+    judge = staticmethod(judge)
+
+    def __post_init__(self) -> None:
+        tol, steps = self.tol, self.max_iter
+        is_count = steps is None or (isinstance(steps, Integral) and steps >= 0)
+        require(is_count, "max_iter", "None or a whole number >= 0", steps)
+        is_positive = tol is None or (is_number(tol) and tol > 0)
+        require(is_positive, "tol", "None or a positive number", tol)
+
+    def examine(self, qp: Problem) -> None:
+        qp.convexity = tested_convexity(qp)
+
+    def run(self, qp: Problem, x0: np.ndarray, tol: float | None, steps: int | None) -> Solution:
+        return solve(qp, self.solver, tol, x0=x0, max_iter=MOST_STEPS if steps is None else steps)
+
+    def solve(self, qp: Problem, x0: np.ndarray, tol: float | None) -> Solution:
+        steps_left = None if self.max_iter is None else self.max_iter - self.n_iter
+        solution = self.run(qp, x0, tol, steps_left)
+        self.n_iter += solution.n_iter
+        return solution
 
 
 def allowance(tol: float | None) -> float:
@@ -93,9 +126,7 @@ def checked_bound(name: str, value: Any, n: int, absent: float) -> np.ndarray:
     return np.where(value * np.sign(absent) >= NO_BOUND, absent, value)
 
 
-def checked_constraints(
-    kind: str, A: Any, b: Any, n: int, absent: float
-) -> tuple[np.ndarray, np.ndarray]:
+def checked_constraints(kind: str, A: Any, b: Any, n: int, absent: float) -> tuple[np.ndarray, ...]:
     """Some rows, or a single one, and their right-hand sides."""
     if (A is None) != (b is None):
         raise ValueError(f"A_{kind} and b_{kind} must be given together")

@@ -10,9 +10,8 @@ import numpy as np
 
 from .certificate import Status, group_multipliers
 from .matrices import Dense
-from .method import BoxMethod
 from .problem import Point, Problem
-from .program import Answer, Program, allowance
+from .program import Answer, BoxMethod, Program, allowance
 from .solve import tolerance
 
 
@@ -20,35 +19,31 @@ def has_standard_form(program: Program) -> bool:
     return not program.is_inequality.any() and np.count_nonzero(program.B, axis=0).max() <= 1
 
 
-def solve_standard(program: Program, method: BoxMethod, x: np.ndarray, tol: float | None) -> Answer:
-    form = StandardForm(program)
+def solve_standard(program: Program, method: BoxMethod, x: np.ndarray) -> Answer:
+    form = StandardForm(program, method)
     qp = form.qp
-    method.examine(qp)
     x = qp.make_feasible(form.inward(x))
     needs_convexity = method.solver in ("active-set", "newton")
     if form.is_feasible(x) and not (needs_convexity and qp.convexity == "indefinite"):
-        point, b, certificate, _ = method.solve(qp, x, tol)
+        point, b, certificate, _ = method.solve(qp, x, method.tol)
     else:
         point, b = qp.point_at(x), np.zeros(len(qp.groups))
         status = Status.NON_CONVEX if form.is_feasible(x) else Status.INFEASIBLE
-        certificate = method.judge(point, tolerance(point, tol))._replace(status=status)
+        certificate = method.judge(point, tolerance(point, method.tol))._replace(status=status)
     x, y, on_bounds = form.outward(point, b)
     return Answer(x, y, on_bounds, certificate._replace(primal_residual=program.excess(x)))
 
 
-def certify_standard(
-    program: Program, method: BoxMethod, x: np.ndarray, tol: float | None
-) -> Answer:
+def certify_standard(program: Program, method: BoxMethod, x: np.ndarray) -> Answer:
     """The verdict on x, once any sum that it nearly meets has been met."""
-    form = StandardForm(program)
+    form = StandardForm(program, method)
     qp = form.qp
-    method.examine(qp)
     v = form.inward(x)
-    sums_are_near = np.abs(qp.sums(v) - qp.totals) <= allowance(tol) * qp.sums(np.abs(v))
+    sums_are_near = np.abs(qp.sums(v) - qp.totals) <= allowance(method.tol) * qp.sums(np.abs(v))
     if sums_are_near.all() and np.array_equal(v, v.clip(qp.lower, qp.upper)):
         v = qp.make_feasible(v)
     point = qp.point_at(v)
-    certificate = method.judge(point, tolerance(point, tol))
+    certificate = method.judge(point, tolerance(point, method.tol))
     answer = Answer(*form.outward(point, group_multipliers(point)), certificate)
     return answer if form.is_feasible(v) else answer._replace(x=x).ending(Status.INFEASIBLE)
 
@@ -56,7 +51,7 @@ def certify_standard(
 class StandardForm:
     """`qp` is the user's problem in the variables scale * x[order]."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, method: BoxMethod) -> None:
         Q, p, self.lower, self.upper, A, b, _ = program
         self.used = np.asarray(A.any(axis=1))
         self.consistent = not b[~self.used].any() and bool((self.lower <= self.upper).all())
@@ -70,6 +65,7 @@ class StandardForm:
         low, high = np.sort([self.lower[order] * scale, self.upper[order] * scale], axis=0)
         ends = np.count_nonzero(A[self.used], axis=1).cumsum().tolist()
         self.qp = Problem(Dense(Q), p[order] / scale, low, high, ends, b[self.used].tolist())
+        method.examine(self.qp)
 
     def is_feasible(self, x: np.ndarray) -> bool:
         return self.consistent and self.qp.is_feasible(x)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from minisvm.engine.matrices.cache import cached
+from minisvm.engine.matrices.derived import cached
 from minisvm.qp.cache import RowCache
 
 from ..qp.points import bowl

@@ -78,17 +78,13 @@ class Lockstep:
         # Added to grad, inf hides a variable from argmin: one with no room, or of another group.
         self.hiding = np.array([np.inf, 0], blocks.dtype)
         self.hidden = self.hiding.take(room > 0)
-        groups = batch.groups.swapaxes(0, 1)
-        self.outside = [self.hiding.take(members) for members in groups if len(groups) > 1]
+        self.outside = self.hiding.take(batch.groups.swapaxes(0, 1))
         self.number()
 
     def keep(self, problems: np.ndarray) -> None:
         self.live = self.live[problems]
-        self.room = self.room.take(problems, axis=1)
-        self.hidden = self.hidden.take(problems, axis=1)
-        self.grad = self.grad.take(problems, axis=0)
-        self.half = self.half.take(problems, axis=0)
-        self.outside = [mask.take(problems, axis=0) for mask in self.outside]
+        for name in ("room", "hidden", "outside", "grad", "half"):
+            setattr(self, name, getattr(self, name).take(problems, axis=-2))
         self.number()
 
     def number(self) -> None:
@@ -104,8 +100,8 @@ class Lockstep:
         busy = np.zeros(len(aim), bool)
         with np.errstate(all="ignore"):  # A curvature of 0 makes a fine partner.
             for taken in range(1, BURST + 1):
-                for group in range(len(self.outside) or 1):
-                    gain = self.gains(group)
+                for outside in self.outside:
+                    gain = self.gains(outside)
                     if taken == BURST:
                         violated = gain.take(self.first + gain.argmax(axis=1)) > aim
                         busy |= violated
@@ -113,9 +109,9 @@ class Lockstep:
                     self.step(gain)
         return busy
 
-    def gains(self, group: int) -> np.ndarray:
+    def gains(self, outside: np.ndarray) -> np.ndarray:
         """Choose each i. The gain of a partner is grad_j - grad_i, or -inf if j cannot fall."""
-        hidden = self.hidden + self.outside[group] if self.outside else self.hidden
+        hidden = self.hidden + outside if len(self.outside) > 1 else self.hidden
         rising = self.grad + hidden[0]
         least = rising.take(self.first + rising.argmin(axis=1, out=self.pair[0]))
         gain = np.subtract(self.grad, hidden[1], out=rising)

@@ -79,9 +79,7 @@ def solve_batch(batch: Batch, Q: Stack, tol: float, scale: BatchScale) -> Soluti
     return Solutions(certificates, n_iter, w)
 
 
-def improve(
-    batch: Batch, Q: Stack, tol: float, tolerance: BatchScale
-) -> tuple[np.ndarray, np.ndarray]:
+def improve(batch: Batch, Q: Stack, tol: float, tolerance: BatchScale) -> tuple[np.ndarray, ...]:
     """Rounds on the problems that need them. Returns the steps, and which reached their aim."""
     random = np.random.default_rng(0)
     n = batch.x.shape[1]

@@ -18,17 +18,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.gram import gram
-from ..rows.sparse import (
-    Rows,
-    SparseRows,
-    as_dense,
-    as_sparse,
-    dense_unless_wide,
-    has_many_rare_columns,
-    take_columns,
-)
+from ..rows.sparse import Rows, SparseRows, as_dense, as_sparse, dense_unless_wide, take_columns
 from . import Kernel
+from .gram import gram
+from .tiles import has_many_rare_columns
 
 FEW_MONOMIALS = 256  # So few are quicker than the kernel, whatever the data.
 MANY_MONOMIALS = 2000  # A solver on w has a linear system of this size at every step.
@@ -62,12 +55,12 @@ def explicit_features(kernel: Kernel, X: Rows, centre: bool) -> tuple[Features, 
     """The map phi, and phi(X)."""
     features = Features()
     if kernel.kind == "poly":
-        features = Features(axes=principal_axes(kernel, as_dense(X)))
+        V = with_constants(kernel, as_dense(X))
+        features = Features(axes=np.linalg.eigh(V.T @ V)[1])  # The last one points at the rows.
     elif isinstance(X, SparseRows):  # The columns in use, however many X claims to have.
         features = Features(columns=X.columns_in_use())
     Z = features.apply(kernel, X)
-    if isinstance(Z, SparseRows):
-        Z = dense_unless_wide(Z)
+    Z = dense_unless_wide(Z) if isinstance(Z, SparseRows) else Z
     if isinstance(Z, SparseRows):
         return features, Z
     sample = Z[:: len(Z) // 256 + 1]
@@ -97,12 +90,6 @@ def wants_monomials(kernel: Kernel, X: Rows) -> bool:
 
 def monomial_count(kernel: Kernel, d: int) -> int:
     return comb(d + (kernel.coef0 > 0) + kernel.degree - 1, kernel.degree)
-
-
-def principal_axes(kernel: Kernel, X: np.ndarray) -> np.ndarray:
-    """An orthogonal matrix whose last column points at the rows."""
-    V = with_constants(kernel, X)
-    return np.linalg.eigh(V.T @ V)[1]
 
 
 def monomials(kernel: Kernel, axes: np.ndarray, X: np.ndarray) -> np.ndarray:

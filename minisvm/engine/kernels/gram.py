@@ -160,7 +160,8 @@ class SparseFactor(FastFactor):
     def is_graded(self) -> bool:
         return bool(self.heavy.size)
 
-    def favours_products(self) -> bool:
+    @lazy
+    def favours_products(self) -> bool:  # type: ignore[override]
         return not self.is_graded()
 
     @lazy
@@ -220,8 +221,7 @@ def examined(K: FastMatrix) -> FastMatrix:
     whole = n <= SAMPLED_BEYOND
     sample = K.dense() if whole else K.block(np.arange(0, n, n // SAMPLED_BEYOND + 1))
     asymmetry(NAME, sample)
-    least = least_curvature(sample, [])
-    if least is None:
+    if (least := least_curvature(sample, [])) is None:
         K.convexity = "indefinite"
     else:
         K.convexity = "tested" if whole else "assumed"

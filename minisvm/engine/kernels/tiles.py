@@ -14,28 +14,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from .. import cut
-from ..rows.sparse import (
-    FREQUENT,
-    MANY_RARE,
-    Rows,
-    SparseRows,
-    as_dense,
-    as_sparse,
-    has_many_rare_columns,
-    ranges,
-    squared_lengths,
-)
+from ..rows.sparse import Rows, SparseRows, as_dense, as_sparse, ranges, squared_lengths
 from ..threads import own_threads, share
 from . import Kernel
 
+FREQUENT = 12  # A column that one row in so many uses is quicker dense.
+MANY_RARE = 200  # Other columns, from which it pays to treat an array as sparse rows.
 FAR = 1e4  # Beyond this |u|^2 / 2, an RBF product has lost four digits to cancellation.
 TILE = 2**20  # Bytes in a tile: the cache of one core.
 WIDTH = 512  # Columns in a tile.
 WORTH_THREADS = 4e7  # Multiplications that pay for waking a thread.
+
+
+def has_many_rare_columns(X: np.ndarray, usual: np.ndarray | float = 0.0) -> bool:
+    """Whether most of its columns hardly ever differ from their usual value, as indicators do."""
+    if X.shape[1] <= MANY_RARE or len(X) < 10 * FREQUENT:
+        return False
+    share = (X[:: len(X) // 256 + 1] != usual).mean(axis=0)
+    return bool(np.sum(share * FREQUENT < 1) > MANY_RARE and share.mean() * FREQUENT < 1)
 
 
 class Frame:
@@ -210,19 +211,17 @@ class Basis:
         return result
 
 
-def in_strips(task: Callable[[slice], object], n: int, height: int, work: int) -> None:
-    """Call `task` on n rows, `height` at a time; in threads if `work` a row makes that pay."""
+def in_strips(task: Callable[[slice], Any], n: int, height: int, work: int) -> list[Any]:
+    """`task` of n rows, `height` at a time; in threads if `work` a row makes that pay."""
 
-    def quietly(rows: slice) -> None:
+    def quietly(rows: slice) -> Any:
         with np.errstate(over="ignore", invalid="ignore"):  # Callers check what they get.
-            task(rows)
+            return task(rows)
 
     if n * work > WORTH_THREADS:
-        share(quietly, cut(n, min(height, n // 2 + 1)))
-    else:
-        with own_threads(work=min(n, height) * work if n > 1 else 0):
-            for rows in cut(n, height):
-                quietly(rows)
+        return share(quietly, cut(n, min(height, n // 2 + 1)))
+    with own_threads(work=min(n, height) * work if n > 1 else 0):
+        return list(map(quietly, cut(n, height)))
 
 
 def avoid_underflow(product: np.ndarray, reach: float) -> None:
@@ -248,8 +247,8 @@ class ByColumn:
         order = np.argsort(B.indices)
         self.columns, starts = np.unique(B.indices[order], return_index=True)
         self.edges = np.append(starts, len(order))
-        self.rows, self.data, self.size = B.row_of_entry[order], B.data[order], len(B)
-        self.rows = self.rows.astype(np.min_scalar_type(len(B)))  # A model holds on to these.
+        self.rows = B.row_of_entry[order].astype(np.min_scalar_type(len(B)))  # A model holds these.
+        self.data, self.size = B.data[order], len(B)
 
     def products(self, A: SparseRows) -> np.ndarray:
         A, _ = A.split(self.columns)

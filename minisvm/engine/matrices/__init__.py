@@ -20,6 +20,7 @@ class FastMatrix(Matrix):
     factor: np.ndarray | None = None  # An array Z with Q = ZZ', where one is at hand.
     least_curvature: np.ndarray | float = 0.0  # Q - diag(this) is positive semidefinite.
     is_view = False  # Whether `take` copies no rows, and computes a repeated one only once.
+    favours_products = False  # Whether a solver does best with products Qx alone, as on text.
     cost = 0  # Multiplications to compute one entry.
 
     @abstractmethod
@@ -52,10 +53,6 @@ class FastMatrix(Matrix):
         self.norms = Q.norms[index]
         return self
 
-    def favours_products(self) -> bool:
-        """Whether a solver does best with products Qx alone, as on the sparse rows of text."""
-        return False
-
     def column_squares(self) -> np.ndarray:
         """The sum of squares of each column of its factor that is in use, if it has a factor."""
         if self.factor is None:
@@ -73,7 +70,7 @@ class FastMatrix(Matrix):
         return self
 
 
-class FastDense(FastMatrix, Dense):
+class FastDense(Dense, FastMatrix):
     def take(self, index: np.ndarray) -> FastMatrix:
         return FastDense(self.block(index)).standing_for(self, index)
 
@@ -84,9 +81,6 @@ class FastDense(FastMatrix, Dense):
 
     def rows(self, index: np.ndarray | slice) -> np.ndarray:
         return self.array[index]
-
-    def row(self, i: int) -> np.ndarray:
-        return self.array[i]
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
         return combine(x.astype(self.array.dtype, copy=False), self.array)
@@ -160,6 +154,7 @@ class Opaque(FastMatrix):
         self.Q = Q
         self.diagonal = Q.diagonal
         self.convexity = Q.convexity
+        self.favours_products = getattr(Q, "favours_products", False)
 
     def take(self, index: np.ndarray) -> FastMatrix:
         return Opaque(self.Q.take(index))
@@ -174,9 +169,6 @@ class Opaque(FastMatrix):
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
         return self.Q @ x
-
-    def favours_products(self) -> bool:
-        return isinstance(self.Q, FastMatrix) and self.Q.favours_products()
 
     def rough(self) -> FastMatrix:
         return self.Q.rough() if isinstance(self.Q, FastMatrix) else self

@@ -19,12 +19,8 @@ class Cholesky:
         self.Q = Q
         self.residual = Q.diagonal.astype(float)
         self.store = np.empty((min(most, len(Q.diagonal)), len(Q.diagonal)))
+        self.L = self.store[:0]  # A row for each pivot.
         self.pivots: list[int] = []
-
-    @property
-    def L(self) -> np.ndarray:
-        """A row for each pivot."""
-        return self.store[: len(self.pivots)]
 
     def inverse(self) -> np.ndarray:
         """R, such that R Q[pivots] is L."""
@@ -35,10 +31,10 @@ class Cholesky:
 
     def add(self, i: int) -> np.ndarray:
         """Pivot on i, whose residual must be positive. Returns the new row of L."""
-        L = self.L
-        axis = (self.Q.row(i) - L[:, i] @ L) / self.residual[i] ** 0.5
-        self.store[len(L)] = axis
+        axis = (self.Q.row(i) - self.L[:, i] @ self.L) / self.residual[i] ** 0.5
         self.pivots.append(i)
+        self.L = self.store[: len(self.pivots)]
+        self.L[-1] = axis
         self.residual -= axis**2
         self.residual[i] = 0
         return axis

@@ -84,8 +84,7 @@ class Packed(FastFactor):
         w = np.zeros(self.width, self.lone.dtype)
         x = x.astype(w.dtype, copy=False)
         for piece in self.pieces:
-            terms = x.take(piece.rows).repeat(piece.lengths)
-            terms *= piece.data
+            terms = x.take(piece.rows).repeat(piece.lengths) * piece.data
             if QUICK_ADD_AT:
                 np.add.at(w, piece.columns, terms)
             else:

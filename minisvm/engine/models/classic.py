@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -37,10 +38,19 @@ def train_c_svc(
 ) -> Machine:
     solution = no_worse_than_constant(solve(c_svc.dual(K, y, C * weight), c_svc.scale))
     machine = c_svc.machine(solution)._replace(C=C)
-    if np.isfinite(C) or machine.certificate.duality_gap is not None:
-        return machine
-    gap = hard_margin_gap(solution, y)
-    return machine._replace(certificate=machine.certificate._replace(duality_gap=gap))
+    has_gap = np.isfinite(C) or machine.certificate.duality_gap is not None
+    return machine if has_gap else proving(machine, duality_gap=hard_margin_gap(solution, y))
+
+
+def proving(machine: Machine, **changes: Any) -> Machine:
+    """With these fields of its certificate changed."""
+    return machine._replace(certificate=machine.certificate._replace(**changes))
+
+
+def widened(machine: Machine, more: float) -> Machine:
+    """With so much more in its duality gap, if it has one."""
+    gap = machine.certificate.duality_gap
+    return machine if gap is None else proving(machine, duality_gap=gap + more)
 
 
 def hard_margin_gap(solution: Solution, y: np.ndarray) -> float | None:
@@ -75,10 +85,6 @@ def finest_square(K: FastMatrix) -> float:
     return float(squares.min() / len(K.diagonal) if squares.size else np.abs(K.diagonal).mean())
 
 
-def train_one_class(K: FastMatrix, weight: np.ndarray, nu: float, solve: Solve) -> Machine:
-    return one_class.machine(solve(one_class.dual(K, nu, weight), one_class.scale))
-
-
 def measured_from_boundary(
     machine: Machine, K: FastFactor, weight: np.ndarray, tol: float
 ) -> tuple[Machine, np.ndarray]:
@@ -100,13 +106,9 @@ def measured_from_boundary(
     # Rows that may lie on the boundary too must be inside it, however prediction rounds.
     b = -(point.grad - 2 * point.rounding_error())[inside].min(initial=0)
     short = Status.STALLED if machine.certificate.converged else machine.certificate.status
-    certificate = machine.certificate._replace(
-        status=shifted.status if shifted.converged else short,
-        kkt_violation=shifted.kkt_violation,
-        rounding_error=2 * shifted.rounding_error,
-        tol=tol,
-    )
-    return machine._replace(b=b, certificate=certificate), centre
+    status = shifted.status if shifted.converged else short
+    figures = {"kkt_violation": shifted.kkt_violation, "rounding_error": 2 * shifted.rounding_error}
+    return proving(machine._replace(b=b), status=status, tol=tol, **figures), centre
 
 
 def train_svr(

@@ -26,7 +26,7 @@ from ...qp.problem import Point, Problem
 from ...qp.solve import Scale
 from ..matrices import FastFactor
 from ..matrices.derived import Ridged
-from .classic import Solve, no_worse_than_constant
+from .classic import Solve, no_worse_than_constant, widened
 
 
 class LinearProblem(NamedTuple):
@@ -74,11 +74,8 @@ def plane(qp: Problem, solve: Solve, scale: Scale) -> Machine:
     result = no_worse_than_constant(solve(qp, scale))
     w = np.asarray(result.point.w)[: -len(qp.p)]  # The rest belongs to the ridge.
     b = result.b[0] if qp.groups else 0.0
-    certificate = result.certificate
-    if qp.groups and certificate.duality_gap is not None:
-        gap = certificate.duality_gap + intercept_gap(result.point, b)
-        certificate = certificate._replace(duality_gap=gap)
-    return Machine(np.empty(0), b, certificate, w=w.copy(), width=inverse_norm(w @ w))
+    machine = Machine(np.empty(0), b, result.certificate, w=w.copy(), width=inverse_norm(w @ w))
+    return widened(machine, intercept_gap(result.point, b)) if qp.groups else machine
 
 
 def intercept_gap(point: Point, b: float) -> float:

@@ -36,10 +36,8 @@ def as_numbers(value: Any, name: str) -> np.ndarray:
         raise ValueError(f"{name} must hold real numbers. Complex data not supported")
     if kind in ("m", "M", "O") and not (hasattr(value, "filled") and np.ma.is_masked(value)):
         value = np.asarray(value)
-        if kind == "O":
-            value = np.where(are_missing(value), np.nan, value)
-        else:
-            value = np.where(np.isnat(value), np.nan, value.astype(float))
+        missing = are_missing(value) if kind == "O" else np.isnat(value)
+        value = np.where(missing, np.nan, value if kind == "O" else value.astype(float))
     return as_floats(name, value)
 
 
@@ -70,10 +68,8 @@ def as_rows(X: Any, name: str = "X", keep_sparse: bool = False) -> Rows:
             f"{name}.reshape(-1, 1) for one feature, {name}.reshape(1, -1) for one row."
         )
     if 0 in X.shape:
-        what = "feature" if len(X) else "sample"
-        raise ValueError(
-            f"{name} has 0 {what}(s) (shape={X.shape}) while a minimum of 1 is required."
-        )
+        what = f"0 {'feature' if len(X) else 'sample'}(s) (shape={X.shape})"
+        raise ValueError(f"{name} has {what} while a minimum of 1 is required.")
     values = X.data if isinstance(X, SparseRows) else X.reshape(-1)
     if not np.isfinite(values.min(initial=0)) or not np.isfinite(values.max(initial=0)):
         k = int(np.isfinite(values).argmin())

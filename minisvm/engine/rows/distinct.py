@@ -14,53 +14,42 @@ from .. import cut
 from .sparse import Rows, SparseRows, take_rows
 
 
-class Unmerged:
-    """The rows of positive weight, in the user's order."""
+def sorted_with_copies(X: Rows, y: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """These rows in that order, by class if y holds classes; and which repeat the one before."""
+    key = fingerprint(X)[rows]
+    if y.dtype.kind == "f":
+        key = key + y[rows]
+    # Scrambling the bits makes the order look random, so any run of rows is a fair sample.
+    order = np.argsort(key.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15))
+    if y.dtype.kind != "f":
+        order = order[np.argsort(y[rows[order]].astype(np.int16), kind="stable")]
+    rows, key = rows[order], key[order]
+    copy = np.append(False, (key[1:] == key[:-1]) & (y[rows[1:]] == y[rows[:-1]]))
+    suspects = np.flatnonzero(copy)
+    for some in (suspects[part] for part in cut(len(suspects), 1024)):
+        copy[some] = equal_rows(take_rows(X, rows[some]), take_rows(X, rows[some - 1]))
+    return rows, copy
 
-    def __init__(self, weight: np.ndarray) -> None:
-        self.rows = np.flatnonzero(weight)  # The user's rows that take part.
-        self.owner = np.arange(len(self.rows))  # For each of those, the solver's row.
-        self.first = self.rows  # For each of the solver's rows, one of the user's.
+
+class Distinct:
+    """The rows of positive weight. Unless it `merges` them, they stay in the user's order."""
+
+    def __init__(self, X: Rows, y: np.ndarray, weight: np.ndarray, merges: bool) -> None:
+        rows = np.flatnonzero(weight)
+        rows, copy = sorted_with_copies(X, y, rows) if merges else (rows, np.zeros(len(rows), bool))
+        self.starts = np.flatnonzero(~copy)
+        self.rows = rows  # The user's rows that take part.
+        self.owner = np.cumsum(~copy) - 1  # For each of those, the solver's row.
+        self.first = rows[self.starts]  # For each of the solver's rows, one of the user's.
+        self.row_weight = weight[rows]
         self.weight = self.total(weight)
 
     def total(self, values: np.ndarray) -> np.ndarray:
         """For each of the solver's rows, the sum of `values` over the user's."""
-        return values[self.rows]
-
-    def share_out(self, alpha: np.ndarray, C: np.ndarray) -> np.ndarray:
-        """The multipliers of the solver's rows, as those of `rows`."""
-        return alpha
-
-
-class Distinct(Unmerged):
-    """The distinct (row, target) pairs, sorted by class if y holds classes."""
-
-    def __init__(self, X: Rows, y: np.ndarray, weight: np.ndarray) -> None:
-        rows = np.flatnonzero(weight)
-        key = fingerprint(X)[rows]
-        if y.dtype.kind == "f":
-            key = key + y[rows]
-        # Scrambling the bits makes the order look random, so any run of rows is a fair sample.
-        order = np.argsort(key.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15))
-        if y.dtype.kind != "f":
-            order = order[np.argsort(y[rows[order]].astype(np.int16), kind="stable")]
-        rows, key = rows[order], key[order]
-        copy = np.append(False, (key[1:] == key[:-1]) & (y[rows[1:]] == y[rows[:-1]]))
-        suspects = np.flatnonzero(copy)
-        for some in (suspects[part] for part in cut(len(suspects), 1024)):
-            copy[some] = equal_rows(take_rows(X, rows[some]), take_rows(X, rows[some - 1]))
-        self.starts = np.flatnonzero(~copy)
-        self.rows = rows
-        self.owner = np.cumsum(~copy) - 1
-        self.first = rows[self.starts]
-        self.row_weight = weight[rows]
-        self.weight = np.add.reduceat(self.row_weight, self.starts)
-
-    def total(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values[self.rows], self.starts)
 
     def share_out(self, alpha: np.ndarray, C: np.ndarray) -> np.ndarray:
-        """Copies fill up one after another, to keep the support small. Nothing is dropped."""
+        """The multipliers of `rows`. Copies fill up in turn, to keep the support small."""
         if len(self.rows) == len(self.first):
             return alpha
         weight = self.row_weight

@@ -112,10 +112,8 @@ def column_ranges(X: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     columns, starts, counts = np.unique(X.indices[order], True, return_counts=True)
     low = np.minimum.reduceat(X.data[order], starts)
     high = np.maximum.reduceat(X.data[order], starts)
-    has_zeros = counts < len(X)
-    low[has_zeros] = low[has_zeros].clip(max=0)
-    high[has_zeros] = high[has_zeros].clip(min=0)
-    return columns, low, high
+    is_full = counts == len(X)  # Or else the column has zeros too.
+    return columns, np.where(is_full, low, low.clip(max=0)), np.where(is_full, high, high.clip(0))
 
 
 def trimmed_count(n: int, share: float = TRIMMED) -> int:

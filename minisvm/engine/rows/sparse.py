@@ -12,8 +12,6 @@ from typing import Any, Union
 
 import numpy as np
 
-FREQUENT = 12  # A column that one row in so many uses is quicker dense.
-MANY_RARE = 200  # Other columns, from which it pays to treat an array as sparse rows.
 SORTING = 8  # A flag for each of so many columns costs less than sorting one entry.
 
 
@@ -53,15 +51,12 @@ class SparseRows:
         return dense
 
     def __matmul__(self, w: np.ndarray) -> np.ndarray:
-        terms = w.take(self.indices).astype(float, copy=False)
-        terms *= self.data
-        return self.row_sums(terms)
+        return self.row_sums(w.take(self.indices) * self.data)
 
     __array_ufunc__ = None  # So that NumPy leaves x @ rows to the method below.
 
     def __rmatmul__(self, x: np.ndarray) -> np.ndarray:
-        terms = x.astype(float, copy=False).repeat(np.diff(self.indptr))
-        terms *= self.data
+        terms = x.repeat(np.diff(self.indptr)) * self.data
         return np.bincount(self.indices, terms, self.shape[1]).astype(float, copy=False)
 
     def __abs__(self) -> SparseRows:
@@ -109,9 +104,7 @@ Rows = Union[np.ndarray, SparseRows]
 def ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """All of range(start, stop) for each pair, end to end."""
     lengths = stops - starts
-    entries = np.repeat(stops - np.cumsum(lengths), lengths)
-    entries += np.arange(len(entries))
-    return entries
+    return np.repeat(stops - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
 
 
 def places_among(columns: np.ndarray, some: np.ndarray) -> np.ndarray:
@@ -126,14 +119,6 @@ def dense_unless_wide(X: SparseRows) -> Rows:
     """An array, on which BLAS is far faster, unless it would be large and nearly all zeros."""
     n, d = X.shape
     return X.toarray() if d <= 100 or n * d <= max(40 * len(X.data), 2**20) else X
-
-
-def has_many_rare_columns(X: np.ndarray, usual: np.ndarray | float = 0.0) -> bool:
-    """Whether most of its columns hardly ever differ from their usual value, as indicators do."""
-    if X.shape[1] <= MANY_RARE or len(X) < 10 * FREQUENT:
-        return False
-    share = (X[:: len(X) // 256 + 1] != usual).mean(axis=0)
-    return bool(np.sum(share * FREQUENT < 1) > MANY_RARE and share.mean() * FREQUENT < 1)
 
 
 def as_sparse(X: Rows) -> SparseRows:

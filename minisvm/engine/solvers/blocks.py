@@ -17,7 +17,7 @@ from ...qp.cache import RowCache
 from ...qp.certificate import kkt_violation, reduced_gradient
 from ...qp.problem import Point, Solver, Steps
 from ..matrices import FastDense
-from ..matrices.cache import BlockCache
+from ..matrices.derived import BlockCache
 from .active_set import descend, greatest, violators
 from .smo import OVERSHOOT, tuned_smo
 

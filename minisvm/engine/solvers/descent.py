@@ -120,11 +120,6 @@ class Descent:
         self.momentum = beta * free * s
 
 
-def is_idle(reduced: np.ndarray, down: np.ndarray, up: np.ndarray) -> np.ndarray:
-    """Whether a variable's reduced gradient presses it against a bound."""
-    return ((down == 0) & (reduced > 0)) | ((up == 0) & (reduced < 0))
-
-
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Row by row, as a column."""
     return (a[:, None, :] @ b[:, :, None])[:, 0]

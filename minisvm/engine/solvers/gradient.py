@@ -15,12 +15,12 @@ import numpy as np
 from ...qp.certificate import kkt_violation, reduced_gradient
 from ...qp.problem import Point, Problem, Steps
 from .. import cut
-from ..certificate import snapped
+from ..certificate import is_idle, snapped
 from ..matrices import FastMatrix
 from ..matrices.derived import without_ridge
 from ..matrices.packed import Packed, stacked
 from ..threads import share
-from .descent import Descent, is_idle
+from .descent import Descent
 
 FALL = 30  # Of the violation in a round. Beyond that, the variables left out have begun to matter.
 MOST_STEPS = 200  # In a round.
@@ -41,9 +41,8 @@ MOST_VARIABLES = 2**22  # In one stack, which takes about 150 bytes for each.
 def suits(qp: Problem) -> bool:
     """Whether the method applies. It could not tell that a problem is unbounded."""
     K, ridge = without_ridge(qp.Q)
-    if not (K.favours_products() and 1 / RANGE < qp.Q.diagonal.mean() < RANGE):
-        return False
-    return qp.is_boxed() or bool(np.all(ridge))
+    in_range = K.favours_products and 1 / RANGE < qp.Q.diagonal.mean() < RANGE
+    return bool(in_range and (qp.is_boxed() or np.all(ridge)))
 
 
 class ProjectedGradient:
@@ -61,7 +60,7 @@ class ProjectedGradient:
         steps = MOST_STEPS
         while self.budget > 0 and (violation := kkt_violation(point)) > tol:
             reduced = reduced_gradient(point)
-            index = np.flatnonzero(~is_idle(reduced, qp.lower - point.x, qp.upper - point.x))
+            index = np.flatnonzero(~is_idle(reduced, point.x, qp.lower, qp.upper))
             # A working set that was done with at once was too small: the next round takes all.
             if steps < LOOK_EVERY or len(index) > WORTH_A_COPY * len(reduced):
                 index = np.arange(len(reduced))
@@ -89,7 +88,7 @@ def run_descent(descent: Descent, K: FastMatrix, goal: float) -> int:
         if not descent.violation.item() > goal:
             break
         looks = count % LOOK_EVERY == 0
-        if looks and is_idle(descent.grad, descent.down, descent.up).mean() > MOST_IDLE:
+        if looks and is_idle(descent.grad, 0, descent.down, descent.up).mean() > MOST_IDLE:
             break
     return count
 

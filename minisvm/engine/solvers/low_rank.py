@@ -35,19 +35,15 @@ MOST_ROUNDS = 12  # Of Newton's. It is only a start, so a slow ending is not wor
 
 def affordable_rank(qp: Problem, megabytes: float) -> int:
     """The widest factor that is worth trying; 0 unless Q is a kernel's, computed as needed."""
-    n = len(qp.p)
-    if not (
-        n > LEAST_VARIABLES and fast(qp.Q).cost > 0 and qp.convexity == "known" and qp.is_boxed()
-    ):
+    n, is_kernel = len(qp.p), fast(qp.Q).cost > 0 and qp.convexity == "known"
+    if not (n > LEAST_VARIABLES and is_kernel and qp.is_boxed()):
         return 0
     work = float((qp.upper - qp.lower) @ qp.Q.diagonal)
     rank = min(USUAL_RANK * max(work / HARD, 1) ** (1 / 3), MOST_RANK, megabytes * 2**20 / 8 / n)
     return int(rank) if work > EASY else 0
 
 
-def with_low_rank_start(
-    Q: FastMatrix, rank: int, solver: Solver, point: Point, tol: float
-) -> Steps:
+def low_rank_start(Q: FastMatrix, rank: int, solver: Solver, point: Point, tol: float) -> Steps:
     """The solver, until the problem proves long. If Q suits, Newton then goes on, and leaves x."""
     qp = point.qp
     start = point.x.copy()

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...qp.problem import Point, Problem
 from .. import cut
+from ..certificate import is_idle
 from ..matrices import FastFactor
 from ..matrices.derived import Ridged, without_ridge
 from ..matrices.packed import Packed
@@ -69,17 +70,17 @@ class Hessian:
 
     def product(self, index: np.ndarray) -> np.ndarray:
         """A'A on these rows, a few at a time to save memory."""
-        d = self.K.width
-        scatter = np.zeros((d + len(self.groups),) * 2)
+        scatter = np.zeros_like(self.scatter)
         for rows in (index[some] for some in cut(len(index), 2048)):
-            A = np.empty((len(rows), len(scatter)))
-            A[:, :d] = self.K.features(rows)
-            for k, group in enumerate(self.groups):
-                A[:, d + k] = (group.start <= rows) & (rows < group.stop)
+            A = self.rows_of_A(rows)
             if self.root is not None:
                 A *= self.root[rows, None]
             scatter += A.T @ A
         return scatter
+
+    def rows_of_A(self, rows: np.ndarray) -> np.ndarray:
+        members = [(group.start <= rows) & (rows < group.stop) for group in self.groups]
+        return np.column_stack([self.K.features(rows), *members])
 
 
 class SparseHessian:
@@ -92,11 +93,9 @@ class SparseHessian:
         self.K = K
         self.sigma = sigma + np.zeros(len(K.diagonal))
         self.exact = Hessian(FastFactor(K.heavy), groups, sigma)
-        rows = np.arange(len(K.diagonal))
-        members = [(group.start <= rows) & (rows < group.stop) for group in groups]
         light = K.diagonal - squared_lengths(K.heavy)
         self.row_size = float(np.median(light[:: len(light) // 100 + 1]))
-        self.A = np.vstack([K.heavy.T, *members])
+        self.A = np.ascontiguousarray(self.exact.rows_of_A(np.arange(len(K.diagonal))).T)
         self.has_stepped = False
 
     def is_enough(self, free: np.ndarray, residual: np.ndarray, tol: float) -> bool:
@@ -134,9 +133,7 @@ class SparseHessian:
         return np.append(step, exact_step[m:]), change + self.K.heavy @ step[:m]
 
 
-def conjugate_gradients(
-    times: Callable[[np.ndarray], np.ndarray], goal: np.ndarray, diagonal: np.ndarray
-) -> np.ndarray:
+def conjugate_gradients(times: Callable, goal: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
     """A rough v with times(v) = goal, found in float32, for a matrix like this diagonal."""
     unit = float(np.abs(goal).max(initial=0)) or 1.0  # So that float32 has the range.
     r = (goal / unit).astype(np.float32)
@@ -197,13 +194,8 @@ def sampled_problem(point: Point) -> Point | None:
 def rows_in_play(point: Point, reduced: np.ndarray, margin: float) -> tuple[Any, Point]:
     """Leave out of a round the rows that are clipped by more than `margin`, if they are most."""
     qp = point.qp
-    near = is_near(qp, point.x, reduced, margin)
+    near = ~is_idle(reduced, point.x, qp.lower, qp.upper, margin)
     if not (0 < 2 * near.sum() < len(near) and qp.sums(near).all()):
         return slice(None), point
     index = np.flatnonzero(near)
     return index, point.restrict(index, qp.Q.take(index))
-
-
-def is_near(qp: Problem, x: np.ndarray, reduced: np.ndarray, margin: float) -> np.ndarray:
-    """Whether a variable is pushed into its box, or against a bound by less than `margin`."""
-    return np.where(reduced > 0, x > qp.lower, x < qp.upper) | (np.abs(reduced) < margin)

@@ -26,6 +26,7 @@ ALL_AT_ONCE = 300  # Variables, up to which all the roots cost less than those u
 # Times the best step. Any factor under 2 lowers the objective, and as in successive
 # over-relaxation, going a little too far saves SMO much of its zigzag.
 OVERSHOOT = 1.3
+numbers: Any = memoryview  # Its entries are Python floats, twice as quick to reach as an array's.
 
 
 def tuned_smo(point: Point, tol: float, overshoot: float = 1.0) -> Steps:
@@ -82,11 +83,6 @@ def pair_steps(point: Point, group: slice, tol: float, overshoot: float) -> Iter
         the_number[()] = t
         add(point.grad, multiply(change, number, change), point.grad)
         yield new_i != old_i or new_j != old_j
-
-
-def numbers(array: np.ndarray) -> Any:
-    """A view whose entries are Python floats, and twice as quick to reach as the array's."""
-    return array.data
 
 
 def partner_distances(point: Point, group: slice) -> Callable[[int], np.ndarray]:

@@ -18,12 +18,12 @@ import numpy as np
 
 from ...qp.certificate import group_multipliers, kkt_violation, reduced_gradient
 from ...qp.problem import Point, Problem, Steps
-from ..certificate import primal_point_at
+from ..certificate import is_idle, primal_point_at
 from ..kernels.reduced import StreamedFactor
 from ..matrices import FastFactor, FastMatrix
 from .active_set import greatest
 from .newton import MOST_STEPS, natural_sigma, proximal_round
-from .newton_step import is_near, line_search
+from .newton_step import line_search
 
 MOST_PASSES = 20  # In a round.
 FORESEEN = 0.9  # The share of a round's squared move in x that the model must account for.
@@ -74,8 +74,7 @@ class Search:
         self.b = b
         self.Q = self.whole.rough()
         self.is_rough = self.rough_error() <= allowed
-        if not self.is_rough:
-            self.Q = self.whole
+        self.Q = self.Q if self.is_rough else self.whole
         self.grad = self.Q.times(w) + qp.p
         self.x = np.zeros(n)
         self.residual = np.append(w, qp.totals)
@@ -129,9 +128,8 @@ class Search:
             unforeseen = np.square(np.delete(self.clip(unclipped), index)).sum()
             del grad_change, change  # On millions of rows, each vector counts.
             allowed = (1 - FORESEEN) * np.square(self.x - centre).sum()
-            if solved and t >= GOOD_STEP and unforeseen <= allowed:
-                return
-            if -10 * slope * sigma <= allowed:  # There was little left to gain.
+            was_foreseen = solved and t >= GOOD_STEP and unforeseen <= allowed
+            if was_foreseen or -10 * slope * sigma <= allowed:  # Or little was left to gain.
                 return
 
     def note_obstacles(self, index: np.ndarray, unclipped: np.ndarray, change: np.ndarray) -> None:
@@ -181,7 +179,7 @@ class Search:
     def shrink(self, margin: float) -> None:
         """Set aside the rows that are clipped by more than `margin`. The certificate sees them."""
         qp = self.qp
-        near = is_near(qp, self.x, self.reduced(), margin)
+        near = ~is_idle(self.reduced(), self.x, qp.lower, qp.upper, margin)
         if near.mean() > 0.8 or not qp.sums(near).all():
             return
         keep = np.flatnonzero(near)
