@@ -2,8 +2,6 @@
 k(a, b). A kernel is an inner product phi(a).phi(b) in some space; an SVM needs no more of its rows.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -5,8 +5,6 @@ X has a row for each example. A kernel is a function of two matrices, such as pa
 A solver is "smo", "active-set" or a function of your own.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from itertools import combinations

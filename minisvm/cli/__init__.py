@@ -10,7 +10,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from ..formats.text import STDOUT
+from ..formats.text import STDOUT, source
 from .flags import parse
 from .terminal import tell
 from .training import grid, train, tune
@@ -59,7 +59,7 @@ def write_any_label() -> None:
 def is_closed_pipe(error: OSError) -> bool:
     """Windows reports one as an invalid argument."""
     if error.errno == errno.EINVAL and error.filename in (None, STDOUT):
-        return stat.S_ISFIFO(os.fstat(STDOUT.descriptor).st_mode)
+        return stat.S_ISFIFO(os.fstat(source(STDOUT)).st_mode)
     return isinstance(error, BrokenPipeError)
 
 

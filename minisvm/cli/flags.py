@@ -1,7 +1,5 @@
 """The flags of each command. The short ones are LIBSVM's, and mean what they mean there."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import re

@@ -8,13 +8,13 @@ from argparse import Namespace
 from collections import Counter
 from dataclasses import replace
 from typing import Any
-from warnings import warn
 
 import numpy as np
 
 from ..estimators.base import ESTIMATORS, Estimator
 from ..estimators.kernel_model import KernelModel
 from ..estimators.linear import LinearModel
+from ..estimators.sklearn_hooks import warn
 from ..formats.cells import number
 from ..formats.columns import encoded_names
 from ..formats.libsvm_model import check_holds
@@ -68,7 +68,7 @@ def unfitted(args: Namespace, name: str) -> KernelModel:
 
 
 def ignore(flag: str, model: Estimator) -> None:
-    warn(f"{flag} does not apply to {type(model).__name__}, and is ignored", stacklevel=1)
+    warn(f"{flag} does not apply to {type(model).__name__}, and is ignored")
 
 
 def for_linear(args: Namespace, name: str) -> dict[str, Any]:
@@ -107,7 +107,7 @@ def adapt(args: Namespace, model: Estimator, data: Dataset) -> None:
     if args.libsvm:
         check_holds(model, data.y)
         if (columns := data.layout.get("features")) and columns != [*range(1, len(columns) + 1)]:
-            warn("LIBSVM's format keeps no columns: give predict the same flags", stacklevel=1)
+            warn("LIBSVM's format keeps no columns: give predict the same flags")
 
 
 def check_classes(args: Namespace, data: Dataset) -> None:
@@ -137,7 +137,7 @@ def check_classes(args: Namespace, data: Dataset) -> None:
         if np.ptp(classes) >= 2 * len(classes) or sizes.max() > MOST_UNEVEN * sizes.min():
             doubt = quantity
     if doubt:
-        warn(f"{args.data}: {doubt}", stacklevel=1)
+        warn(f"{args.data}: {doubt}")
 
 
 def decide_task(y: np.ndarray) -> tuple[bool, str]:
@@ -163,7 +163,7 @@ def class_weight(pairs: list[list[str]], y: Any) -> dict[Any, float]:
             raise ValueError(f"-w{word} must be a finite number of at least 0, got {factor!r}")
         found = [word] if word in labels else [x for x in labels if meaning(x) == meaning(word)]
         if not found:
-            warn(f"-w{word} is ignored: no row has the label {word}", stacklevel=1)
+            warn(f"-w{word} is ignored: no row has the label {word}")
         for label in found:
             weights[label] = weights.get(label, 1) * weight
     return weights

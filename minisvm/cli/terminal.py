@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from argparse import Namespace
@@ -9,15 +10,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from time import monotonic
 from typing import Any
-from warnings import warn
 
 import numpy as np
 
 from ..engine.rows import RowError
-from ..formats.atomic import check_writable, is_file, same_file, standard_stream
+from ..estimators.sklearn_hooks import warn
+from ..formats.atomic import check_writable, same_file, standard_stream
 from ..formats.columns import Options
 from ..formats.data import read_dataset
-from ..formats.text import Dataset
+from ..formats.text import Dataset, source
 from ..visible import visible
 
 PATIENCE = 0.5  # Seconds before a progress bar appears.
@@ -49,7 +50,7 @@ def check_output(output: str, *inputs: str) -> None:
     """Refuse now, not after the work."""
     check_writable(output)
     for path in inputs:
-        if same_file(output, path) and is_file(output):
+        if same_file(output, path) and os.path.isfile(source(output)):
             raise ValueError(f"{output}: writing here would destroy the input {path}")
 
 
@@ -58,7 +59,7 @@ def read(args: Namespace, **options: Any) -> Dataset:
     flags["precomputed"] = getattr(args, "kernel", None) == "precomputed"
     data = read_dataset(args.data, **{**flags, **options})
     for note in data.notes:
-        warn(f"{args.data}: {note}", stacklevel=1)
+        warn(f"{args.data}: {note}")
     return data
 
 

@@ -10,7 +10,6 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
-from warnings import warn
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from ..estimators.base import Estimator
 from ..estimators.checks import MOST_CLASSES
 from ..estimators.classifier import Classifier
 from ..estimators.one_class import OneClassSVM
+from ..estimators.sklearn_hooks import warn
 from ..exporters.precision import rounded, tables_can_be_single
 from ..exporters.to_c import on_devices
 from ..formats.atomic import standard_stream, write_whole
@@ -90,11 +90,8 @@ def as_table(data: Dataset, answers: list[str], details: dict[str, Any], escape:
     if formulas:
         escaped = {cell: "'" + cell for cell in formulas}
         texts = [[escaped.get(cell, cell) for cell in column] for column in texts]
-        warn(
-            f"cells that a spreadsheet would run, such as {shown(formulas[0])}, get an apostrophe "
-            f"in front, unless you use --no-escape: {len(formulas)}",
-            stacklevel=1,
-        )
+        cells = f"cells that a spreadsheet would run, such as {shown(formulas[0])}"
+        warn(f"{cells}, get an apostrophe in front, unless you use --no-escape: {len(formulas)}")
     numbers = ([name, *map(repr, values.tolist())] for name, values in details.items())
     return written(data, zip(*texts, *numbers), [""] * (len(texts) + len(details)), ",")
 

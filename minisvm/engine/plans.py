@@ -39,7 +39,6 @@ MOST_DENSE = 20_000  # Variables that a solver with dense matrices will take.
 SMO_PERIOD = 1000  # Steps between two looks at the progress, and two chances to shrink.
 COSTLY = 280  # A cheaper entry is computed again faster than it is fetched from a cache.
 COMMON_WORD = 30  # Rows' worth of squares in a column, from which Newton suits a squared loss.
-HARMLESS = 0.01  # Of tol: a bound on rounding error that is no reason for more care.
 # Gradient steps give way when they have cost about what the other solver would:
 STEPS_A_ROW = 1.5  # blocks,
 STEPS_FOR_NEWTON = 2400  # or Newton.
@@ -98,7 +97,6 @@ class Planner:
         self.gradient = ProjectedGradient(STEPS_FOR_NEWTON if self.narrow else int(STEPS_A_ROW * n))
         self.attempts = 0
         self.setbacks = 0
-        self.tol = 0.0  # That of the last certificate.
         self.anchor: Point | None = None  # The last point whose gradient came from nothing.
         self.w: np.ndarray | None = None  # Where Newton left off.
 
@@ -160,20 +158,11 @@ class Planner:
             few = 2 * np.count_nonzero(step) < np.count_nonzero(x)
             if few and qp.Q.norms @ (2 * np.abs(step) - np.abs(x)) < 0:
                 return Point(qp, x, anchor.grad + qp.Q @ step)
-        self.anchor = primal_point_at(qp, x, self.w if self.needs_estimate(x) else None)
+        self.anchor = primal_point_at(qp, x, self.w)
         return self.anchor
-
-    def needs_estimate(self, x: np.ndarray) -> bool:
-        """Whether Z'x may have lost digits that matter. Checking Newton's w is a pass over Z."""
-        Q = self.Q
-        if self.w is None or not isinstance(Q, FastFactor):
-            return False
-        is_streamed = self.solver == "streamed"
-        return is_streamed or 2 * Q.norms.max() * Q.primal_error(x) > HARMLESS * self.tol
 
     def plan(self, point: Point, last: Certificate, setback: bool) -> Plan:
         self.attempts += 1
-        self.tol = last.tol if self.options.tol else 0.0
         if self.solver == "sparse" and self.on_axes and self.setbacks + setback < 2:
             self.setbacks += setback
             return Plan(self.on_axes, self.Q, period=4, patience=4)

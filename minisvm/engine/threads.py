@@ -10,8 +10,6 @@ The job that finds BLAS's count above 1 takes the threads and hands them back. A
 1, and works alone until they are free. So there is no lock for a fork or Ctrl-C to leave shut.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 from _thread import get_ident  # Unlike `threading`, this is part of every Python.

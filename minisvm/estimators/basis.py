@@ -29,7 +29,7 @@ from ..engine.matrices import FastDense, FastFactor, FastMatrix
 from ..engine.matrices.cholesky import Cholesky
 from ..engine.models.classic import proving, widened
 from ..engine.rows.sparse import take_rows
-from ..engine.solvers.streamed import most_held, systematic_sample
+from ..engine.solvers.streamed import most_held, sample_of_each
 from ..engine.threads import by_strips
 from ..formulations.machine import Machine, NoMargin
 from ..qp.arrays import require
@@ -158,12 +158,8 @@ def stratified_sample(data: TrainingSet, size: int) -> tuple[np.ndarray, np.ndar
     totals = np.bincount(codes, data.weight)
     counts = np.ceil(size * np.maximum(totals / totals.sum(), 0.1 / len(totals))).astype(int)
     members = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-    rows, weights = [], []
-    for own, count in zip(members, counts):
-        drawn, weight = systematic_sample(data.weight[own], count)
-        rows.append(own[drawn])
-        weights.append(weight * size / n)
-    return np.concatenate(rows), np.concatenate(weights)
+    rows, weight = sample_of_each(members, data.weight, counts)
+    return rows, weight * size / n
 
 
 def fit_pilot(model: Parameters, data: TrainingSet, rows: np.ndarray, weight: Any) -> Estimator:

@@ -85,7 +85,7 @@ class KernelModel(Parameters):
         return self
 
     def options(self, callback: Callback | None) -> Options:
-        same = ("solver", "tol", "shrinking", "cache_size", "verbose")
+        same = ("solver", "tol", "shrinking", "cache_size", "verbose", "counts_passes")
         options = Options(**{name: getattr(self, name) for name in same}, callback=callback)
         max_iter = None if self.max_iter == -1 else self.max_iter
         return options._replace(max_iter=max_iter, second_order=self.selection == "second-order")

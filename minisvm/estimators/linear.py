@@ -9,8 +9,6 @@ import numpy as np
 from ..engine.kernels.gram import gram
 from ..engine.matrices import FastFactor
 from ..engine.models.linear import LinearProblem, separating_plane
-from ..engine.plans import Options
-from ..engine.progress import Callback
 from ..engine.rows.sparse import Rows, SparseRows
 from ..engine.solvers.gradient import rest_starts
 from ..qp.problem import Problem, Solver
@@ -25,17 +23,11 @@ from .training import Support, TrainingSet
 LOSSES = ("epsilon_insensitive", "squared_epsilon_insensitive")
 
 
-def not_kept(name: str) -> Any:
-    def get(model: LinearModel) -> Any:
-        raise AttributeError(f"{type(model).__name__} has no {name}: it keeps only w, as coef_")
-
-    return property(get)
-
-
 class LinearModel(KernelModel):
     """Its parameters are those of its `__init__`. A kernel model's others keep their defaults."""
 
     kernel = "linear"
+    counts_passes = True
     C: float
     loss: str
     fit_intercept: bool
@@ -48,10 +40,11 @@ class LinearModel(KernelModel):
         "dual": ("'auto', True or False", lambda v: among(v, "auto") or FLAG[1](v)),
     }
 
-    support_ = not_kept("support_")
-    n_support_ = not_kept("n_support_")
-    support_vectors_ = not_kept("support_vectors_")
-    dual_coef_ = not_kept("dual_coef_")
+    @property
+    def support_(self) -> Any:
+        raise AttributeError(f"{type(self).__name__} keeps only w, as coef_, and no rows")
+
+    n_support_ = support_vectors_ = dual_coef_ = support_
 
     @property
     def n_iter_(self) -> int:
@@ -68,9 +61,6 @@ class LinearModel(KernelModel):
     def has_free_intercept(self) -> bool:  # type: ignore[override]
         """So it is to the solver, for which its penalty is one more row."""
         return bool(self.fit_intercept)
-
-    def options(self, callback: Callback | None) -> Options:
-        return super().options(callback)._replace(counts_passes=True)
 
     def keep_arguments(self, arguments: dict[str, Any]) -> None:
         vars(self).update({name: value for name, value in arguments.items() if value is not self})

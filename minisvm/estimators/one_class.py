@@ -1,7 +1,5 @@
 """Finding outliers, without labels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any

@@ -14,10 +14,9 @@ LONGEST = 1e6  # A squared length. Beyond it, only w keeps the digits of f.
 
 
 @lru_cache(maxsize=8)
-def pairs(k: int) -> tuple[np.ndarray, np.ndarray]:
+def pairs(k: int) -> tuple[np.ndarray, ...]:
     """The earlier and the later class of (0, 1), (0, 2), ..., (1, 2), ..."""
-    first, second = np.triu_indices(k, 1)
-    return first, second
+    return np.triu_indices(k, 1)
 
 
 def places(k: int, outputs: int) -> np.ndarray:

@@ -5,8 +5,6 @@ values of f from cross-validation (Platt, 1999). The pairs' probabilities r are 
 the p that best meets r_ji p_i = r_ij p_j (Wu, Lin and Weng, JMLR 5 (2004), their second method).
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any

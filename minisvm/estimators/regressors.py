@@ -1,7 +1,5 @@
 """What every regressor shares, and the two classic ones."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What scikit-learn asks of an estimator, without depending on it. Nothing here is about SVMs."""
 
-from __future__ import annotations
-
 import copy
 import inspect
 import sys
@@ -29,7 +27,7 @@ def both(ours: type, theirs: type) -> type:
     return type(ours.__name__, (ours, theirs), {"__reduce__": lambda self: (ours, self.args)})
 
 
-def warn(message: str, category: type) -> None:
+def warn(message: str, category: type = UserWarning) -> None:
     """Warn at the first line outside this package."""
     level, frame, package = 2, sys._getframe(1), str(__package__).rpartition(".")[0] + "."
     while frame.f_back and frame.f_globals.get("__name__", "").startswith(package):

@@ -58,6 +58,7 @@ class Parameters(Estimator):
     # These are no parameters, but belong to a kind of model.
     has_free_intercept = True  # So the features may be centred.
     takes_monomials = True  # In place of a polynomial kernel.
+    counts_passes = False  # See `Options`.
     shares_a_basis = True  # With `max_basis`. Or else each pair of classes picks its own.
     notices_constant_columns = False  # Or else scaling drops them.
     may_omit_planes = False  # And predict from its support vectors, though it could have a w.

@@ -4,8 +4,6 @@
 it down to what one model needs, and `to_c.py` and `to_python.py` print it.
 """
 
-from __future__ import annotations
-
 import os
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Whether float has enough digits for a model's tables, its kernel, or all of its arithmetic."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

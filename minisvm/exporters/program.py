@@ -41,10 +41,8 @@ def program_for(values: Values, in_fours: bool) -> tuple[list[ast.FunctionDef], 
     names = sorted((name for name in values if name in needed), key=lambda n: np.size(values[n]))
     constants = {name: values[name] for name in names}
     if (count := sum(map(np.size, constants.values()))) > MOST_NUMBERS:
-        raise ValueError(
-            f"an export holds at most {MOST_NUMBERS:,} numbers, but this model has {count:,}; "
-            "max_basis makes a smaller model"
-        )
+        limit = f"an export holds at most {MOST_NUMBERS:,} numbers"
+        raise ValueError(f"{limit}, but this model has {count:,}; max_basis makes a smaller model")
     return functions, constants
 
 

@@ -14,8 +14,7 @@ from .program import MEANINGS, Subject, comment_of, filled, indented, program_fo
 from .tables import Values
 
 LONGEST_STRING = 4095  # Bytes. C99 promises no more.
-BYTES = {"float": 4, "double": 8, "int": 4}
-BYTES_ON_AVR = {"float": 4, "double": 4, "int": 2}
+BYTES = {"float": (4, 4), "double": (8, 4), "int": (4, 2)}  # On most devices, and on AVR.
 TYPES = {
     "float": "double ",
     "int": "int ",
@@ -100,11 +99,8 @@ def requirements(subject: Subject, constants: Values, name: str) -> list[str]:
 def on_devices(subject: Subject, float32: bool) -> list[str]:
     """The memory that the tables of a C file take, and the arithmetic that it needs."""
     fitted, values = subject.fitted, subject.values
-    constants = program_for(values, in_fours=True)[1].values()
-    usual, on_avr = (
-        sum(table.size * sizes[c_type(table)] for table in constants if np.ndim(table))
-        for sizes in (BYTES, BYTES_ON_AVR)
-    )
+    tables = filter(np.ndim, program_for(values, in_fours=True)[1].values())
+    usual, on_avr = np.sum([np.multiply(BYTES[c_type(v)], v.size) for v in tables], axis=0)
     if float_error(fitted, values, everywhere=True) > TOLERANCE:
         lines = [f"Tables: {usual:,} bytes. The model needs a double of 64 bits, which AVR lacks"]
     else:
@@ -162,9 +158,8 @@ def string(text: str) -> str:
     """A literal in plain ASCII. A question mark could begin a trigraph."""
     content = text.encode(errors="backslashreplace")
     if len(content) > LONGEST_STRING or 0 in content:
-        raise ValueError(
-            f"a label in C must have at most {LONGEST_STRING} bytes and no NUL, got {text[:40]!r}"
-        )
+        need = f"at most {LONGEST_STRING} bytes and no NUL"
+        raise ValueError(f"a label in C must have {need}, got {text[:40]!r}")
     plain = set(range(32, 127)) - set(b'"\\?')
     return '"' + "".join(chr(b) if b in plain else f"\\{b:03o}" for b in content) + '"'
 
@@ -198,9 +193,8 @@ def function(node: ast.FunctionDef, single: bool) -> str:
     comment = comment_of(node.body[0])
     body = block(node.body[bool(comment) :], {each.arg for each in node.args.args})
     heading = f"static inline {type_of(node.returns)}{node.name}({arguments})"
-    code = "\n".join(
-        [*(f"// {line}" for line in filled([comment or ""])), heading, "{", *body, "}"]
-    )
+    remarks = [f"// {line}" for line in filled([comment or ""])]
+    code = "\n".join([*remarks, heading, "{", *body, "}"])
     code = code.replace("Real ", "float " if single else "double ")
     return reworded(code, SINGLE_WORDS) if single and node.decorator_list else code
 

@@ -4,8 +4,6 @@ A dict of a table's cells is read by the source of `formats/cells.py`, without t
 model's columns do not need.
 """
 
-from __future__ import annotations
-
 import ast
 import re
 from typing import Any

@@ -7,7 +7,7 @@ import os
 import shutil
 from contextlib import suppress
 
-from .text import FilePath, Stream
+from .text import FilePath, Stream, source
 
 
 def write_whole(path: FilePath, content: bytes) -> None:
@@ -61,21 +61,15 @@ def is_stream(path: FilePath) -> bool:
     return bool(standard_stream(path)) or (os.path.exists(path) and not os.path.isfile(path))
 
 
-def is_file(path: FilePath) -> bool:
-    return os.path.isfile(path.descriptor if isinstance(path, Stream) else path)
-
-
 def standard_stream(path: FilePath) -> int | None:
     """1 or 2, if `path` is the standard output or error."""
-    if isinstance(path, Stream):
-        return path.descriptor
-    return next((descriptor for descriptor in (1, 2) if same_file(path, descriptor)), None)
+    return next((n for n in (1, 2) if source(path) == n or same_file(path, n)), None)
 
 
 def same_file(a: FilePath | int, b: FilePath | int) -> bool:
     """Whether two paths or descriptors are known to lead to one file."""
     try:
-        first, second = (os.stat(x.descriptor if isinstance(x, Stream) else x) for x in (a, b))
+        first, second = os.stat(source(a)), os.stat(source(b))
     except OSError:
         return False
     # Windows gives NUL, consoles and pipes all the inode 0.

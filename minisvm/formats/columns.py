@@ -113,10 +113,9 @@ class Header:
         if len(found) == 1:
             return found[0]
         listed = ", ".join(map(shown, self.names[:20])) + ", ..." * (self.width > 20)
-        raise ValueError(
-            f"{len(found) or 'no'} columns are named {shown(name)}; the columns are "
-            f"1 to {self.width}, {f'named {listed}' if listed else 'with no header'}"
-        )
+        there = f"1 to {self.width}, {f'named {listed}' if listed else 'with no header'}"
+        cause = f"{len(found) or 'no'} columns are named {shown(name)}"
+        raise ValueError(f"{cause}; the columns are {there}")
 
     def features_like(self, like: Layout, target: int | None) -> list[int]:
         """The training features: by name where both files have names, or else by place."""

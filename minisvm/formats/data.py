@@ -75,16 +75,14 @@ def read_data(
     data = read_dataset(**options)
     X, y, layout, lines = data
     for note in data.notes if "encoding" in layout or like is not None else ():
-        warn(f"{os.fspath(path)}: {note}", UserWarning)
+        warn(f"{os.fspath(path)}: {note}")
     if "encoding" in layout:
         return X if data.labelled is None else X[data.labelled], y
     width = layout["width"]
     if X.shape[1] > width and not drop_unseen and getattr(like, "kernel", None) != "linear":
-        row = as_sparse(X).row_of_entry[as_sparse(X).indices >= width][0]
-        raise ValueError(
-            f"{os.fspath(path)}: line {lines[row]}: a feature is not among the {width} seen "
-            "in training; set drop_unseen to leave such features out"
-        )
+        rows, advice = as_sparse(X), "set drop_unseen to leave such features out"
+        place = f"{os.fspath(path)}: line {lines[rows.row_of_entry[rows.indices >= width][0]]}"
+        raise ValueError(f"{place}: a feature is not among the {width} seen in training; {advice}")
     return with_width(X, width)[0], y
 
 

@@ -4,8 +4,6 @@ Most of the cells decide the kind, and any other cell is then a mistake with a l
 typo cannot turn a column of numbers into thousands of categories.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable

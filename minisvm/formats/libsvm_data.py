@@ -4,8 +4,6 @@ A block of lines is parsed at once, as an array of bytes. Each rule is tested on
 together, and the place of the first word that breaks it gives the line for the message.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice

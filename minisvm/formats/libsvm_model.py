@@ -4,8 +4,6 @@ LIBSVM subtracts rho where we add an intercept, lists its classes in any order, 
 the earlier class of every pair; we follow scikit-learn, which turns that round for two classes.
 """
 
-from __future__ import annotations
-
 from itertools import chain
 from typing import IO, Any
 

@@ -6,8 +6,6 @@ The names and meanings of the fields are a promise. When the record changes, thi
 that the fields need not. A field that version 1 lacks has a default that means what version 1 did.
 """
 
-from __future__ import annotations
-
 import datetime
 import io
 import json
@@ -104,10 +102,8 @@ def unpack(file: IO[bytes]) -> Fields:
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise ValueError("not a model file: it is a zip archive with no minisvm header")
     if header.get("version") not in range(1, VERSION + 1):
-        raise ValueError(
-            f"the file has format version {header.get('version')!r}, but this minisvm reads only "
-            f"up to version {VERSION}; upgrade minisvm"
-        )
+        limit = f"this minisvm reads only up to version {VERSION}; upgrade minisvm"
+        raise ValueError(f"the file has format version {header.get('version')!r}, but {limit}")
     with damage():
         return header, {name: read_member(archive, f"{name}.npy") for name in {*header["arrays"]}}
 

@@ -3,8 +3,6 @@
 The schema is part of the layout: `decimal`, `thousands`, `missing`, `ranges` and `encoding`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import compress, islice
 from typing import Any

@@ -117,17 +117,13 @@ def usual(counts: Iterable[int]) -> int:
 
 def find_separator(head: list[Block], like: Layout, options: Options) -> str:
     """The one that splits a number off most rows. Commas come late: they may be decimal."""
-    samples = {
-        s: [cells for _, cells in islice(split_rows(head, s, {}, strict=False), SAMPLE_ROWS)]
-        for s in "\t;, "
-    }
+    loosely = {s: split_rows(head, s, {}, strict=False) for s in "\t;, "}
+    samples = {s: [cells for _, cells in islice(rows, SAMPLE_ROWS)] for s, rows in loosely.items()}
     splits = {s: sum(len(row) > 1 and is_data(row) for row in rows) for s, rows in samples.items()}
     best = max("\t;,", key=lambda s: (splits[s], sum(len(row) > 1 for row in samples[s])))
     # Columns may be lined up with both tabs and spaces, or have decimal commas between spaces.
-    by_best, by_space = (
-        [cell for row in samples[s][-1:] for cell in row if cell and not is_numeric(cell)]
-        for s in (best, " ")
-    )
+    last_rows = (chain.from_iterable(samples[s][-1:]) for s in (best, " "))
+    by_best, by_space = ([c for c in row if c and not is_numeric(c)] for row in last_rows)
     lined_up = splits[best] and len(by_space) < len(by_best) and best not in "".join(by_space)
     best = " " if lined_up or 2 * splits[best] < splits[" "] else best
     # If the cells may hold words, numbers can mislead, and rows of one length say more.

@@ -60,25 +60,26 @@ class Dataset:
 class Stream(str):
     """A standard stream in place of a path: Windows has no /dev/stdin."""
 
-    @property
-    def descriptor(self) -> int:
-        return ("stdin", "stdout").index(self)
-
 
 STDIN, STDOUT = Stream("stdin"), Stream("stdout")
+
+
+def source(path: Any) -> Any:
+    """The path, or a stream's descriptor."""
+    return (STDIN, STDOUT).index(path) if isinstance(path, Stream) else path
 
 
 @contextmanager
 def reading(path: FilePath) -> Iterator[io.BufferedReader]:
     """The open file. Any ValueError inside gets the file's name."""
-    source = path.descriptor if isinstance(path, Stream) else os.fspath(path)
-    if os.path.isdir(source):  # Windows would say that permission is denied.
-        raise OSError(errno.EISDIR, "Is a directory", source)
-    with open(source, "rb", closefd=not isinstance(path, Stream)) as file:
+    name = os.fspath(path)
+    if os.path.isdir(source(path)):  # Windows would say that permission is denied.
+        raise OSError(errno.EISDIR, "Is a directory", name)
+    with open(source(name), "rb", closefd=not isinstance(path, Stream)) as file:
         try:
             yield file
         except ValueError as error:
-            raise ValueError(f"{os.fspath(path)}: {error}") from None
+            raise ValueError(f"{name}: {error}") from None
 
 
 @contextmanager
@@ -86,10 +87,10 @@ def as_text(file: io.BufferedReader, newline: str | None = None) -> Iterator[IO[
     """UTF-8, unpacked if need be. Bad bytes pass as surrogates, so that their line can be named."""
     packer = next((name for name, magic in PACKERS.items() if re.match(magic, file.peek(8))), None)
     try:
-        source = import_module(packer).open(file) if packer else file
+        data = import_module(packer).open(file) if packer else file
     except ImportError:
         raise ValueError(f"this Python has no {packer} module; unpack the file first") from None
-    with io.TextIOWrapper(source, "utf-8-sig", "surrogateescape", newline) as text:
+    with io.TextIOWrapper(data, "utf-8-sig", "surrogateescape", newline) as text:
         try:
             yield text
         except Exception as error:

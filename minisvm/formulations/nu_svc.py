@@ -7,8 +7,6 @@ f = +1 and -1, which turns the answer, and its certificate, into a C-SVC's with 
 Reference: Schoelkopf, Smola, Williamson and Bartlett, Neural Computation 12 (2000), 1207-1245.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..qp.certificate import Certificate, Status, group_multipliers

@@ -6,8 +6,6 @@ The gradient is K alpha, so grad + b = f, which is negative for outliers.
 Reference: Schoelkopf, Platt, Shawe-Taylor, Smola and Williamson, Neural Computation 13 (2001).
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..qp.certificate import Status

@@ -10,8 +10,6 @@ falls each round, so no face comes twice.
 Reference: Nocedal and Wright, Numerical Optimization (2006), section 16.5.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from .certificate import kkt_violation, reduced_gradient

@@ -1,7 +1,5 @@
 """From what a user passes to arrays of float64, or an error that names the argument."""
 
-from __future__ import annotations
-
 from numbers import Real
 from typing import Any
 

@@ -1,7 +1,5 @@
 """SMO comes back to the free variables again and again, so keep the rows that it used last."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

@@ -4,8 +4,6 @@ A symmetric matrix is positive definite just when it has a Cholesky factor. To l
 pass, first add to its diagonal as much as rounding could have taken away.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from .matrices import EPS, Dense
@@ -77,8 +75,6 @@ def asymmetry(name: str, Q: np.ndarray) -> float:
         worst = max(worst, difference.max() / largest)
         if worst > 1e-5:
             i, j = np.add(np.unravel_index(difference.argmax(), difference.shape), start)
-            raise ValueError(
-                f"{name} must be symmetric, but has {Q[i, j]:g} at [{i}, {j}] "
-                f"and {Q[j, i]:g} at [{j}, {i}]"
-            )
+            entries = f"{Q[i, j]:g} at [{i}, {j}] and {Q[j, i]:g} at [{j}, {i}]"
+            raise ValueError(f"{name} must be symmetric, but has {entries}")
     return worst

@@ -10,8 +10,6 @@ spoils the box QP. If no x is feasible, y grows along a ray; if there is no mini
 Reference: Rockafellar, Mathematics of Operations Research 1 (1976), 97-116.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial

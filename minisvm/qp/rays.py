@@ -3,8 +3,6 @@
 The evidence is a ray: a direction that meets no bound, has no curvature, and slopes down.
 """
 
-from __future__ import annotations
-
 from contextlib import closing
 from itertools import islice
 

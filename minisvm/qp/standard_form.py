@@ -4,8 +4,6 @@ That takes no inequality, and no variable in two rows of A_eq. Then a_i x_i is a
 is a plain sum, and sorting the variables by row gives the groups.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from .certificate import Status, group_multipliers

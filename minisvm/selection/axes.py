@@ -1,7 +1,5 @@
 """The parameters that a search varies, and the values that it tries, in the units of the data."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -60,6 +58,9 @@ class Axis(NamedTuple):
     factor: float  # A walk's step, in the direction that lets the model follow its rows closely.
     unit: Callable[[Estimator, Sample], float] = lambda model, sample: 1.0
     most: float = np.inf
+
+    def at(self, steps: int) -> float:
+        return self.start * self.factor**steps
 
 
 # A walk starts at a larger C and a smaller gamma than the defaults. Scores on few rows often tie,

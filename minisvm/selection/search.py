@@ -107,7 +107,7 @@ def grid_search(
     if np.isnan(scores).all():
         raise refusals[0] if refusals else ValueError("the score is NaN at every grid point")
     if refusals:
-        warn(f"{len(refusals)} of {len(points)} grid points score NaN: {refusals[0]}", UserWarning)
+        warn(f"{len(refusals)} of {len(points)} grid points score NaN: {refusals[0]}")
     best = int(np.nanargmax(scores))
     folds = accepted(outcomes[best])
     # By luck alone, the best of m points gains up to about sqrt(2 log m) standard errors.

@@ -153,9 +153,7 @@ def search_sample(sample: Sample, score: Score, random_state: Any) -> Sample:
 def basis_size(model: Estimator, sample: Sample, folds: list[Fold]) -> Params:
     """`max_basis`, if the search's share of support vectors foretells a slow exact fit."""
     params = model.get_params()
-    definite = sample.kernel == "rbf" or (
-        sample.kernel == "poly" and getattr(model, "coef0", 0) >= 0
-    )
+    definite = sample.kernel == "rbf" or (sample.kernel == "poly" and params.get("coef0", 0) >= 0)
     if "ridge" in params and sample.kernel != "linear":  # A Twin model holds K(rows, basis) whole.
         most = max(MOST_HELD // len(sample), LEAST_TWIN_BASIS)
         return {"max_basis": most} if most < (params["max_basis"] or len(sample)) else {}

@@ -100,12 +100,11 @@ class Study(NamedTuple):
             raise ValueError(f"workers must be None or a whole number above 0, got {workers!r}")
         places = [(k, same) for same in self.by_kernel(points) for k in range(len(self.splits))]
         sweeps = [(k, [points[i] for i in same]) for k, same in places]
-        if executor is None:
-            shares = [slice(i, i + 1) for i in range(len(sweeps))]
-            answers = (self.work(sweeps[share], False) for share in shares)
-        else:
-            count = min(workers or getattr(executor, "_max_workers", len(self.splits)), len(sweeps))
-            shares = [slice(i, None, count) for i in range(count)]
+        usual = workers or getattr(executor, "_max_workers", len(self.splits))
+        count = len(sweeps) if executor is None else min(usual, len(sweeps))
+        shares = [slice(i, None, count) for i in range(count)]
+        answers = (self.work(sweeps[share], False) for share in shares)
+        if executor is not None:
             futures = [executor.submit(self.work, sweeps[share], count > 1) for share in shares]
             answers = (future.result() for future in futures)
         results: dict[tuple[int, int], Any] = {}
@@ -167,8 +166,7 @@ class Study(NamedTuple):
         if needs == "predictions" or sample.classes is None:
             return predicted, predicted
         values = model.predict_proba(X) if needs == "probabilities" else model.decision_function(X)
-        if values.ndim == 1:
-            values = np.column_stack([-values, values])
+        values = np.column_stack([-values, values]) if values.ndim == 1 else values
         # A class that the training rows lack has no chance.
         least = 0.0 if needs == "probabilities" else -np.inf
         output = np.full((len(X), len(sample.classes)), least)

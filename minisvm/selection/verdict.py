@@ -143,9 +143,6 @@ def stands_out(verdict: Verdict, margin: float = SURE) -> bool:
 def warn_if_no_better(verdict: Verdict, margin: float = SURE) -> None:
     if not stands_out(verdict, margin):
         gain = verdict.score - verdict.baseline
-        warn(
-            f"the best model is no better than a constant{', beyond chance' * (gain > 0)}: its "
-            f"{verdict.title} is {verdict.shown(verdict.score)}, and always giving the same "
-            f"answer scores {verdict.shown(verdict.baseline)}",
-            UserWarning,
-        )
+        ours, theirs = verdict.shown(verdict.score), verdict.shown(verdict.baseline)
+        why = f"its {verdict.title} is {ours}, and always giving the same answer scores {theirs}"
+        warn(f"the best model is no better than a constant{', beyond chance' * (gain > 0)}: {why}")

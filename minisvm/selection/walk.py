@@ -5,8 +5,6 @@ is constant, in which good models line up (Keerthi and Lin, Neural Computation 1
 1667-1689). The lattice has no edge, and the walk visits about a dozen of its points.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 
 import numpy as np
@@ -40,11 +38,7 @@ class Walk:
         self.outcomes = {self.place: run(study, [self.params(self.place)])[0]}
 
     def params(self, place: Place) -> Params:
-        return {
-            name: axis.start * axis.factor**steps
-            for axis, steps in zip(self.axes, place)
-            for name in axis.names
-        }
+        return {name: axis.at(k) for axis, k in zip(self.axes, place) for name in axis.names}
 
     def score(self, place: Place) -> float:
         return ranked(self.study.total(self.outcomes[place]))
@@ -94,7 +88,7 @@ class Walk:
         return gains
 
     def is_allowed(self, place: Place) -> bool:
-        return all(a.start * a.factor**steps <= a.most for a, steps in zip(self.axes, place))
+        return all(axis.at(k) <= axis.most for axis, k in zip(self.axes, place))
 
     def race(self, places: list[Place]) -> None:
         """Try the places on some of the folds, and only the most promising on the others."""

@@ -50,9 +50,8 @@ class Batch:
     def restrict(self, chosen: np.ndarray) -> Batch:
         """As `Point.restrict`, with a row of variables chosen for each problem."""
         places = flat_places(chosen, self.x.shape[1])
-        index, lower, upper, x, grad = (
-            array.take(places) for array in (self.index, self.lower, self.upper, self.x, self.grad)
-        )
+        arrays = self.index, self.lower, self.upper, self.x, self.grad
+        index, lower, upper, x, grad = (array.take(places) for array in arrays)
         groups = np.stack([group.take(places) for group in self.groups.swapaxes(0, 1)], axis=1)
         return Batch(index, grad, lower, upper, groups, sums(groups, x), x, grad)
 

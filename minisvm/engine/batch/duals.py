@@ -67,10 +67,8 @@ def nu_svcs(nu: float, diagonal: np.ndarray, pairs: PaddedPairs, solve: BatchSol
     thinnest = THINNEST * total * diagonal[pairs.rows].max(axis=1)
     noise = [CLEAR * proof.rounding_error if proof else np.inf for proof in certificates]
     has_margin = r > np.maximum(thinnest, noise)
-    certificates = [
-        divided(proof, margin) if proof and kept else None
-        for proof, margin, kept in zip(certificates, r.tolist(), has_margin.tolist())
-    ]
+    each = zip(certificates, r.tolist(), has_margin.tolist())
+    certificates = [divided(proof, by) if proof and kept else None for proof, by, kept in each]
     r = np.where(has_margin, r, 1.0)
     w = None if w is None else w / r[:, None]
     width = r * inverse_norms(dots(dual.x, dual.grad))

@@ -5,8 +5,6 @@ variable's room to rise and room to fall, so a step that takes all the room leav
 The last few problems, and any that zigzag, are finished one by one.
 """
 
-from __future__ import annotations
-
 from itertools import count, islice
 
 import numpy as np
@@ -37,7 +35,7 @@ def batch_smo(
     n = batch.x.shape[1]
     room = np.array([batch.upper - batch.x, batch.x - batch.lower])
     steps = np.zeros(len(batch), int)
-    lockstep = Lockstep(batch, blocks, room.copy())
+    lockstep = Lockstep(batch, blocks, room)
     for taken in count(BURST, BURST):
         busy = lockstep.burst(aim[lockstep.live])
         left = np.count_nonzero(busy)
@@ -75,25 +73,22 @@ class Lockstep:
         precision = np.finfo(blocks.dtype)
         diagonal = blocks.diagonal(axis1=1, axis2=2).copy()
         self.half = diagonal * (0.5 + 8 * precision.eps) + precision.tiny**0.5
+        self.whole = None if np.ptp(diagonal) else 2 * self.half[0, 0]  # As with an RBF kernel.
         # Added to grad, inf hides a variable from argmin: one with no room, or of another group.
         self.hiding = np.array([np.inf, 0], blocks.dtype)
         self.hidden = self.hiding.take(room > 0)
         self.outside = self.hiding.take(batch.groups.swapaxes(0, 1))
-        self.number()
+        self.keep(self.live)
 
     def keep(self, problems: np.ndarray) -> None:
         self.live = self.live[problems]
         for name in ("room", "hidden", "outside", "grad", "half"):
             setattr(self, name, getattr(self, name).take(problems, axis=-2))
-        self.number()
-
-    def number(self) -> None:
-        """Where each problem starts in the flattened arrays."""
-        problems, n = self.grad.shape
-        self.first = n * np.arange(problems)
+        n = self.grad.shape[1]
+        self.first = n * np.arange(len(problems))  # Where each starts in the flattened arrays.
         self.first_row = n * self.live
         self.first_room = self.first + SIDES * self.grad.size
-        self.pair = np.empty((2, problems), np.intp)
+        self.pair = np.empty((2, len(problems)), np.intp)
 
     def burst(self, aim: np.ndarray) -> np.ndarray:
         """A few steps in each group. Says which problems were still short of aim at the last."""
@@ -122,8 +117,10 @@ class Lockstep:
         """Choose each j by the second-order rule, and move the pairs."""
         i = self.pair[0]
         change = self.rows.take(self.first_row + i, axis=0)
-        half_curvature = self.half - change
-        half_curvature += self.half.take(self.first + i)[:, None]
+        if self.whole is None:
+            half_curvature = self.half - change + self.half.take(self.first + i)[:, None]
+        else:
+            half_curvature = self.whole - change
         length = np.divide(gain, half_curvature, out=half_curvature)  # Twice the best t.
         np.abs(length, out=length)
         decrease = np.multiply(gain, length, out=gain)  # Negative where the gain is.

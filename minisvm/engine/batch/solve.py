@@ -67,9 +67,8 @@ def solve_batch(batch: Batch, Q: Stack, tol: float, scale: BatchScale) -> Soluti
         batch.x[pending] = part.x
         batch.grad[pending] = part.grad
         n_iter[pending] += steps
-        if w is None:
-            w = product.w
-        else:
+        w = product.w if w is None else w
+        if w is not None:
             w[pending] = product.w
         for k, verdict in zip(pending.tolist(), verdicts):
             certificates[k] = verdict

@@ -154,9 +154,6 @@ class SparseFactor(FastFactor):
     def heavy(self) -> np.ndarray:
         return heavy_columns(self.Z, self.squares)
 
-    def column_squares(self) -> np.ndarray:
-        return self.squares[self.squares > 0]
-
     def is_graded(self) -> bool:
         return bool(self.heavy.size)
 

@@ -53,16 +53,15 @@ class FastMatrix(Matrix):
         self.norms = Q.norms[index]
         return self
 
-    def column_squares(self) -> np.ndarray:
-        """The sum of squares of each column of its factor that is in use, if it has a factor."""
-        if self.factor is None:
-            return np.zeros(0)
-        squares = np.einsum("ij,ij->j", self.factor, self.factor)
-        return squares[squares > 0]
+    @lazy
+    def squares(self) -> np.ndarray:
+        """The sum of squares of each column of its factor, if it has one."""
+        Z = np.zeros((0, 0)) if self.factor is None else self.factor
+        return np.einsum("ij,ij->j", Z, Z)
 
     def is_graded(self) -> bool:
         """Whether it has a factor whose small columns are lost in ZZ', beside its large ones."""
-        squares = self.column_squares()
+        squares = self.squares[self.squares > 0]
         return bool(squares.size and squares.max() > GRADED * np.median(squares))
 
     def rough(self) -> FastMatrix:
@@ -163,9 +162,6 @@ class Opaque(FastMatrix):
         if isinstance(self.Q, FastMatrix):
             return self.Q.rows(index)
         return np.array([self.Q.row(i) for i in np.arange(len(self.diagonal))[index]])
-
-    def row(self, i: int) -> np.ndarray:
-        return self.Q.row(i)
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
         return self.Q @ x

@@ -5,8 +5,6 @@ that the earlier pivots do not span. `residual` is the squared length that each 
 Reference: Fine and Scheinberg, JMLR 2 (2001), 243-264.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..matrices import FastMatrix

@@ -81,7 +81,7 @@ def least_nu(K: FastMatrix, y: np.ndarray, weight: np.ndarray, solve: Solve) -> 
 
 def finest_square(K: FastMatrix) -> float:
     """The size of K; of its smallest column's share, where columns can be told apart."""
-    squares = K.column_squares()
+    squares = K.squares[K.squares > 0]
     return float(squares.min() / len(K.diagonal) if squares.size else np.abs(K.diagonal).mean())
 
 

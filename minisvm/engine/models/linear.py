@@ -12,8 +12,6 @@ A column of s would give the same model, but add s^2 to every entry of Q, which 
 Reference: Hsieh, Chang, Lin, Keerthi and Sundararajan, ICML (2008), 408-415.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple, cast
 
 import numpy as np

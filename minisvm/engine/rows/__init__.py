@@ -1,7 +1,5 @@
 """From anything that users hold their data in, to checked rows of float64."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any
 

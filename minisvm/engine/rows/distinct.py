@@ -5,8 +5,6 @@ depends only on their values. So k copies and weight k, or any two orders of the
 solver as the same numbers, and give the same model to the last digit.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ...qp.matrices import EPS

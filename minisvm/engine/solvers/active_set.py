@@ -5,8 +5,6 @@ Write Q^-1 = R'R and d = R'z. The objective on a face becomes |z + R grad|^2 / 2
 is then one more projection, and needs no new system.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ...qp.certificate import kkt_violation, reduced_gradient

@@ -6,8 +6,6 @@ the plain solvers, and only then updates the whole gradient, by one large matrix
 Reference: Joachims, Making large-scale SVM learning practical (1999).
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import islice
 
@@ -76,15 +74,14 @@ def choose_block(point: Point, reduced: np.ndarray, random: np.random.Generator)
 def pairs_and_faces(point: Point, tol: float) -> Steps:
     """Bursts of SMO, which finds the free variables, between steps that move them all at once.
 
-    A step that solves a system is dear, cubic in its size. It waits until SMO has cost as much;
-    less each time, since a problem that keeps needing such steps is one where SMO zigzags.
+    A step that solves a system is dear, cubic in its size. It waits until SMO has cost as much.
+    A problem that keeps needing such steps is one where SMO zigzags, so its bursts get shorter.
     """
     size = len(point.x)
     # A problem that a few exact steps will solve should get its exact answer.
     pairs = tuned_smo(point, tol, OVERSHOOT if size > BURST else 1.0)
     burst = size // 5 + BURST
     since_exact = 0
-    each = STEPS_EACH
     while True:
         taken = 0
         for taken, _ in enumerate(islice(pairs, burst), 1):  # noqa: B007
@@ -93,11 +90,10 @@ def pairs_and_faces(point: Point, tol: float) -> Steps:
             return
         since_exact += burst
         face = np.flatnonzero(point.is_free())
-        price = BURST + each * len(face) + len(face) ** 3 / CUBE_A_STEP
+        price = BURST + STEPS_EACH * len(face) + len(face) ** 3 / CUBE_A_STEP
         if point.qp.convexity != "indefinite" and face.size and since_exact > price:
             point.move(face, descend(point, face, reduced_gradient(point)[face]))
             since_exact = 0
-            each /= 2
             burst = (burst + BURST) // 2
             pairs = tuned_smo(point, tol, OVERSHOOT)
             yield point

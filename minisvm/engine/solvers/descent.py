@@ -13,8 +13,6 @@ Every array here has one row for each of a stack of problems, which take their s
 is float32 and measured from where the descent began, so its errors are small beside its progress.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -5,8 +5,6 @@ A round takes the free variables and the violators, lowers their violation by a 
 then brings the gradient of all the variables up to date. `descent.py` has the steps.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import cast
 

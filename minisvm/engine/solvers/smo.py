@@ -7,8 +7,6 @@ more than its arithmetic, so all nine write into arrays that exist already, and 
 read and written through memory views.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import repeat

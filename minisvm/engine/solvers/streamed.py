@@ -43,15 +43,19 @@ def most_held(width: int) -> int:
     return 4000 + 4 * width
 
 
-def systematic_sample(weight: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `size` rows, at even steps of the running weight, and the weight each stands for."""
-    if len(weight) <= size:
-        return np.arange(len(weight)), weight
-    running = weight.cumsum()
-    step = running[-1] / size
-    drawn = np.searchsorted(running, (np.arange(size) + 0.5) * step)
-    rows, counts = np.unique(drawn, return_counts=True)
-    return rows, counts * step
+def sample_of_each(parts: list[np.ndarray], weight: np.ndarray, sizes: Any) -> list[np.ndarray]:
+    """Rows at even steps of each part's running weight, and the weight that each stands for."""
+    samples = []
+    for rows, size in zip(parts, sizes):
+        stands_for = weight[rows]
+        if len(rows) > size:
+            running = stands_for.cumsum()
+            step = running[-1] / size
+            drawn = np.searchsorted(running, (np.arange(size) + 0.5) * step)
+            rows, counts = np.unique(rows[drawn], return_counts=True)
+            stands_for = counts * step
+        samples.append((rows, stands_for))
+    return [np.concatenate(each) for each in zip(*samples)]
 
 
 def subproblem(qp: Problem, index: np.ndarray, Q: FastMatrix, factor: Any) -> Problem:
@@ -228,13 +232,11 @@ def rough_answer(qp: Problem) -> tuple[np.ndarray, np.ndarray, float]:
     """w and b from a sample, with the kinks smoothed, and the sigma of that smoothing."""
     Q = cast(StreamedFactor, qp.Q)
     room = qp.upper - qp.lower
-    spans = [span for span in (*qp.groups, qp.loose) if span.start < span.stop]
-    size = 2 * most_held(Q.width) // 3 // len(spans)
-    samples = [systematic_sample(room[span], size) for span in spans]
-    index = np.concatenate([span.start + rows for span, (rows, _) in zip(spans, samples)])
-    factor = np.concatenate([stood_for for _, stood_for in samples]) / room[index]
+    parts = [part for part in np.split(np.arange(len(room)), qp.ends) if part.size]
+    size = 2 * most_held(Q.width) // 3 // len(parts)
+    index, stands_for = sample_of_each(parts, room, [size] * len(parts))
     Z = Q.held(index)
-    part = subproblem(qp, index, Z, factor)
+    part = subproblem(qp, index, Z, stands_for / room[index])
     filled = (qp.totals - qp.sums(qp.lower)) / qp.sums(room)
     even = part.lower + part.spread(filled) * (part.upper - part.lower)
     totals = part.sums(even)
