@@ -68,11 +68,12 @@ def is_idle(reduced: np.ndarray, x: Any, lower: Any, upper: Any, margin: float =
     return ((x == lower) & (reduced > margin)) | ((x == upper) & (reduced < -margin))
 
 
-def full_judge(point: Point, tol: float) -> Certificate:
-    """As `judge`, for a problem whose convexity is settled."""
-    qp = point.qp
-    Q = fast(qp.Q)
+def full_judge(point: Point, tol: float, is_start: bool = False) -> Certificate:
+    """As `judge`, where convexity is settled. A start that is not optimal is spared the gap."""
+    qp, Q = point.qp, fast(point.qp.Q)
     error = point.rounding_error()
+    if is_start and not (start := verdict(point, tol, error, np.inf, qp.convexity)).converged:
+        return start
     curvature = np.asarray(Q.least_curvature)
     gain = partial(curved_gain, curvature) if curvature.any() else greatest_gain
     gap = duality_gap(point, error, gain)

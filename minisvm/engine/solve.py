@@ -28,7 +28,8 @@ def tuned_solve(
     point = planner.fresh_point(np.zeros(len(qp.p)) if x0 is None else x0)
     ending = None
     while True:
-        certificate = full_judge(point, tolerance(point, options.tol, scale))
+        is_start = not planner.attempts and options.max_iter != 0
+        certificate = full_judge(point, tolerance(point, options.tol, scale), is_start)
         if certificate.converged:
             break
         watch.note(certificate.kkt_violation, certificate.duality_gap)

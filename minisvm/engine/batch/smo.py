@@ -5,6 +5,8 @@ variable's room to rise and room to fall, so a step that takes all the room leav
 The last few problems, and any that zigzag, are finished one by one.
 """
 
+from __future__ import annotations
+
 from itertools import count, islice
 
 import numpy as np
@@ -96,12 +98,11 @@ class Lockstep:
         with np.errstate(all="ignore"):  # A curvature of 0 makes a fine partner.
             for taken in range(1, BURST + 1):
                 for outside in self.outside:
-                    gain = self.gains(outside)
+                    gain, may_move = self.gains(outside), True
                     if taken == BURST:
-                        violated = gain.take(self.first + gain.argmax(axis=1)) > aim
-                        busy |= violated
-                        gain[~violated] = 0
-                    self.step(gain)
+                        may_move = gain.take(self.first + gain.argmax(axis=1)) > aim
+                        busy |= may_move
+                    self.step(gain, may_move)
         return busy
 
     def gains(self, outside: np.ndarray) -> np.ndarray:
@@ -113,7 +114,7 @@ class Lockstep:
         gain -= least[:, None]
         return gain
 
-    def step(self, gain: np.ndarray) -> None:
+    def step(self, gain: np.ndarray, may_move: np.ndarray | bool) -> None:
         """Choose each j by the second-order rule, and move the pairs."""
         i = self.pair[0]
         change = self.rows.take(self.first_row + i, axis=0)
@@ -132,7 +133,7 @@ class Lockstep:
         four = rooms.reshape(4, -1)
         t = np.minimum(four[0], four[1])
         np.fmin(t, OVERSHOOT / 2 * length.take(partner), out=t)
-        t[~(decrease.take(partner) > 0)] = 0
+        t *= may_move & (decrease.take(partner) > 0)
         four += SIGNS * t
         self.room.ravel()[places] = rooms
         self.hidden.ravel()[places] = self.hiding.take(rooms > 0)

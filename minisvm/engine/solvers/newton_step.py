@@ -79,8 +79,11 @@ class Hessian:
         return scatter
 
     def rows_of_A(self, rows: np.ndarray) -> np.ndarray:
-        members = [(group.start <= rows) & (rows < group.stop) for group in self.groups]
-        return np.column_stack([self.K.features(rows), *members])
+        A, d = np.empty((len(rows), len(self.scatter))), self.K.width
+        A[:, :d] = self.K.features(rows)
+        for k, group in enumerate(self.groups):
+            A[:, d + k] = (group.start <= rows) & (rows < group.stop)
+        return A
 
 
 class SparseHessian:
