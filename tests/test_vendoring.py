@@ -147,6 +147,18 @@ def test_it_trains_on_a_python_that_was_built_without(python, module):
     )
 
 
+def test_importing_loads_no_more_of_numpy(python):
+    python(
+        ROOT,
+        """
+        import numpy
+        before = set(sys.modules)
+        import minisvm
+        assert not [name for name in set(sys.modules) - before if name.startswith("numpy")]
+        """,
+    )
+
+
 def test_importing_writes_and_changes_nothing(python):
     python(
         ROOT,

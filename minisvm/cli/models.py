@@ -89,10 +89,8 @@ def adapt(args: Namespace, model: Estimator, data: Dataset) -> None:
         raise ValueError(f"{args.data}: there are no labels, and only -s 2 trains without them")
     guessed = args.label is None and args.features is None and data.layout.get("label")
     if kind == "outlier_detector" and guessed and not data.layout.get("labels"):
-        raise ValueError(
-            f"{args.data}: the last column does not look like labels; use --no-label if it is a "
-            "feature, or --label -1 to leave it out"
-        )
+        advice = "use --no-label if it is a feature, or --label -1 to leave it out"
+        raise ValueError(f"{args.data}: the last column does not look like labels; {advice}")
     if kind == "classifier":
         check_classes(args, data)
     if args.gamma == "auto" and data.layout.get("base") == 0:

@@ -29,8 +29,8 @@ from .solving import FitSolver, WarmStart, warm_point
 from .training import TrainingSet
 
 FEWEST = 6  # Pairs that are worth a batch.
-# The fewer the pairs, the smaller they must be for a batch to gain: so many rows for each pair.
-ROWS_EACH = 60
+# The fewer the pairs, the smaller they must be for a batch to gain:
+ROWS_EACH = 60  # so many rows for each pair but two, which pay for the batch's own overhead.
 ROWS_EACH_WITH_W = 12  # Alone, such a pair has Newton's method, which needs few steps at any size.
 LARGEST = 1600  # Rows in a pair. Beyond that its time goes to arithmetic anyway.
 BATCH = 2**17  # Variables in a batch, so that its arrays stay in the processor's cache.
@@ -134,9 +134,9 @@ class Batches(NamedTuple):
         by_default = options.solver == "auto" and options.max_iter is None and options.second_order
         if len(sizes) < FEWEST or not by_default or formulation is None:
             return None
-        rows_each = ROWS_EACH if data.Z is None else ROWS_EACH_WITH_W
+        most = ROWS_EACH * (len(sizes) - 2) if data.Z is None else ROWS_EACH_WITH_W * len(sizes)
         small = np.argsort(-sizes, kind="stable")
-        small = small[sizes[small] <= min(rows_each * len(sizes), LARGEST)]
+        small = small[sizes[small] <= min(most, LARGEST)]
         if len(small) < FEWEST or data.gram().convexity == "indefinite":
             return None
         Q = as_stack(data.gram(), data.fits_in(options.cache_size))

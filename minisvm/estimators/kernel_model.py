@@ -12,6 +12,7 @@ from ..engine.plans import Options
 from ..engine.progress import Callback
 from ..engine.rows import as_rows
 from ..engine.threads import own_threads
+from ..qp.certificate import Certificate
 from ..qp.solve import ConvergenceWarning, shortfall
 from .basis import ReducedSet
 from .checks import check_square, check_weights, column_names, time_unit
@@ -70,7 +71,7 @@ class KernelModel(Parameters):
                 callback = with_notice(self, data, callback)
             solve = FitSolver(self.options(callback), earlier)
             fitted = self.train(data, solve)
-        certificates = tuple(each.as_delivered(self.tol) for each in fitted.certificates)
+        certificates = tuple(map(self.delivered, fitted.certificates))
         short = [certificate for certificate in certificates if not certificate.converged]
         if short and not quiet:
             warn(shortfall(short[0]), ConvergenceWarning)
@@ -83,6 +84,11 @@ class KernelModel(Parameters):
         self._warm_starts = solve.warm_starts if self.warm_start or small else {}
         self.fitted_ = replace(fitted, certificates=certificates, n_iter=n_iter)
         return self
+
+    def delivered(self, proof: Certificate) -> Certificate:
+        """Most are within tol as they stand, and many classes have thousands of them."""
+        stands = proof.kkt_violation + proof.rounding_error <= proof.tol <= self.tol
+        return proof if stands else proof.as_delivered(self.tol)
 
     def options(self, callback: Callback | None) -> Options:
         same = ("solver", "tol", "shrinking", "cache_size", "verbose", "counts_passes")

@@ -4,7 +4,7 @@
 it down to what one model needs, and `to_c.py` and `to_python.py` print it.
 """
 
-import os
+from pathlib import PurePath
 
 import numpy as np
 
@@ -27,10 +27,9 @@ def export(model: Estimator, path: FilePath, *, float32: bool = False) -> None:
     """
     if not isinstance(model, Estimator):
         raise TypeError(f"model must be a minisvm estimator, got {type(model).__name__}")
-    stem, extension = os.path.splitext(os.path.basename(path))
-    extension = extension.lower()
+    stem, extension = PurePath(path).stem, PurePath(path).suffix.lower()
     if extension not in (".c", ".py"):
-        raise ValueError(f"{os.fspath(path)}: the name must end in .c or .py, to pick the language")
+        raise ValueError(f"{path}: the name must end in .c or .py, to pick the language")
     if float32 and extension == ".py":
         raise ValueError("float32 is for C only, since every float in Python is a double")
     subject = subject_of(model, float32)

@@ -209,10 +209,9 @@ def read_categories(column: Cells, rule: Column, notes: list[str]) -> tuple[Colu
     codes = np.fromiter(map(code.__getitem__, cells), float, len(cells))
     if (new := codes == len(names)).any():
         names = [*names, "\0"]  # No cell has this character.
-        notes.append(
-            f"{column.place()}: cells with a category that training never saw, such as "
-            f"{shown(folded(cells[new.argmax()]))}, count as none of the known ones: {new.sum()}"
-        )
+        first = shown(folded(cells[new.argmax()]))
+        unseen = f"cells with a category that training never saw, such as {first}"
+        notes.append(f"{column.place()}: {unseen}, count as none of the known ones: {new.sum()}")
     return {"kind": "category", "categories": names}, codes
 
 

@@ -69,7 +69,6 @@ class Walk:
             start = self.place
 
     def verdict(self) -> Verdict:
-        """On the best place."""
         return judge(self.study, accepted(self.outcomes[self.place]))
 
     def step(self, moves: list[np.ndarray]) -> bool:

@@ -212,3 +212,11 @@ def test_rounding_in_the_sum_of_the_multipliers_does_not_pick_the_intercept(seed
             for solver in ("newton", "active-set")
         )
         assert_same(newton, exact, X)
+
+
+def test_a_fit_that_takes_no_step_still_bounds_its_distance_from_the_optimum():
+    X, y = np.random.default_rng(0).normal(size=(30, 2)), np.arange(30) % 2
+    best = SVC(tol=1e-9).fit(X, y).certificates_[0]
+    with pytest.warns(ConvergenceWarning):
+        start = SVC(max_iter=0).fit(X, y).certificates_[0]
+    assert 0 < start.objective - best.objective <= start.duality_gap

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from hypothesis import strategies as st
 
+from . import kkt
 from .strategies import seeds
 
 TRAITS = ["singular", "linear", "degenerate", "redundant", "units", "at zero", "no bounds"]
@@ -22,8 +23,7 @@ class General(NamedTuple):
     A_ub: np.ndarray
     b_ub: np.ndarray
 
-    def objective(self, x):
-        return x @ self.Q @ x / 2 + self.p @ x
+    objective = kkt.objective
 
     def primal_residual(self, x):
         rows = np.abs(self.A_eq @ x - self.b_eq), self.A_ub @ x - self.b_ub
@@ -33,10 +33,8 @@ class General(NamedTuple):
 class Planted(NamedTuple):
     qp: General
     x: np.ndarray
-    unit: (
-        np.ndarray
-    )  # Of each variable. In these, and with the objective over `cost`, all is near 1.
-    cost: float
+    unit: np.ndarray  # Of each variable. In these, all is near 1,
+    cost: float  # once the objective is divided by this.
 
 
 def plant(seed, n, equalities, inequalities, traits=()):

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...formulations.c_svc import LEAST_SPREAD
-from ...formulations.machine import inverse_norm
 from ...formulations.nu_svc import CLEAR, divided
 from ...qp.certificate import Certificate
 from ..models.classic import THINNEST
@@ -16,7 +15,6 @@ from . import Batch, dots
 from .solve import BatchScale, Solutions
 
 BatchSolve = Callable[[Batch, BatchScale], Solutions]
-inverse_norms = np.vectorize(inverse_norm, otypes=[float])
 
 
 class PaddedPairs(NamedTuple):
@@ -79,3 +77,8 @@ def nu_svcs(nu: float, diagonal: np.ndarray, pairs: PaddedPairs, solve: BatchSol
 
 def margins(b: np.ndarray) -> np.ndarray:
     return (b[:, 1] - b[:, 0]) / 2
+
+
+def inverse_norms(squares: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.maximum(squares, 0) ** -0.5

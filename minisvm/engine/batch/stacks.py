@@ -135,6 +135,5 @@ class FactorStack(Stack):
 def products(A: np.ndarray, B: np.ndarray, out: np.ndarray | None) -> np.ndarray:
     """A[k] @ B[k].T for each k."""
     B = B.swapaxes(1, 2)
-    if B.shape[1] < A.shape[1]:  # On few columns BLAS gains more by this order than the copy costs.
-        B = B.copy()
-    return np.matmul(A, B, out=out)
+    is_narrow = B.shape[1] < A.shape[1]  # Then BLAS gains more by this order than the copy costs.
+    return np.matmul(A, B.copy() if is_narrow else B, out=out)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...qp.matrices import EPS, Matrix
 from .. import cut
-from . import NARROW, FastDense, FastFactor, FastMatrix, combine, fast
+from . import NARROW, FastFactor, FastMatrix, combine, fast
 
 AT_ONCE = 2**23  # Entries to compute in one call.
 
@@ -95,9 +95,6 @@ class Repeated(FastMatrix):
 
     def row(self, i: int) -> np.ndarray:
         return self.K.row(self.row_of.item(i)).take(self.row_of)
-
-    def dense(self) -> np.ndarray:
-        return FastDense(self.K.dense()).block(self.row_of)
 
     def __matmul__(self, x: np.ndarray) -> np.ndarray:
         return (self.K @ np.bincount(self.row_of, x))[self.row_of]

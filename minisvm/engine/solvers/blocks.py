@@ -6,6 +6,8 @@ the plain solvers, and only then updates the whole gradient, by one large matrix
 Reference: Joachims, Making large-scale SVM learning practical (1999).
 """
 
+from __future__ import annotations
+
 from dataclasses import replace
 from itertools import islice
 
