@@ -322,3 +322,10 @@ def test_large_multipliers_that_cancel_count_as_rounding_error(api, sign):
     certificate = result.certificate
     assert certificate.optimal and np.abs(result.multipliers) == approx(1e3)
     assert 1e-12 < certificate.rounding_error < 1e-11 and 1e-12 < certificate.duality_gap < 1e-9
+
+
+@both_ways
+def test_a_real_part_of_the_gradient_never_passes_for_rounding_error(api):
+    """The optimum has x[0] - x[1] = 1. So far out, rounding could hide much of the gradient."""
+    Q, p, x = [[1, -1], [-1, 1]], [-1, 1], [1e13 + 0.75, 1e13]
+    assert not api.certify(Q, p, None, None, x, A_ub=[[1, 1]], b_ub=[1e14]).converged

@@ -7,7 +7,7 @@ from pytest import approx
 from minisvm.qp import solve_qp
 from minisvm.qp.certificate import Certificate, Status
 from minisvm.qp.evidence import greatest_residual, proves_infeasible, proves_unbounded
-from minisvm.qp.general import equilibrated
+from minisvm.qp.general import equilibrated, moved
 from minisvm.qp.program import Answer, checked_program
 
 from ..qp.general import plant
@@ -25,9 +25,9 @@ def test_the_greatest_residual_of_an_optimum_is_0_and_then_follows_the_gap():
     assert answer.on_bounds.min() < 0 < answer.on_bounds.max()
     assert greatest_residual(checked_program(*qp), answer) < 1e-9
     for shift in (1e-3, -1e-3):
-        moved = answer._replace(y=y + shift)
+        shifted = answer._replace(y=y + shift)
         gap = abs(shift * (qp.b_eq.sum() + qp.b_ub.sum()))
-        assert greatest_residual(checked_program(*qp), moved) == approx(gap, rel=1e-5)
+        assert greatest_residual(checked_program(*qp), shifted) == approx(gap, rel=1e-5)
 
 
 @pytest.mark.parametrize("length", [1e-9, 1, 1e9])
@@ -101,3 +101,9 @@ def test_in_its_new_units_a_program_is_the_same_and_its_entries_are_about_1(seed
 def test_a_crumb_in_a_direction_does_not_spoil_the_ray(sign):
     problem = program(Q=[[0, 0], [0, 1]], p=[-sign, 0])
     assert proves_unbounded(problem, sign * np.array([1, 1e-14]))
+
+
+def test_a_round_lands_exactly_on_the_bounds_that_its_step_reaches():
+    x, bound = np.array([0.2, -0.2]), np.array([0.9, -0.9])
+    assert (np.abs(x + (bound - x)) < 0.9).all()
+    assert moved(x, bound - x, np.full(2, -0.9), np.full(2, 0.9)).tolist() == [0.9, -0.9]

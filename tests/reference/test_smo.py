@@ -53,6 +53,13 @@ def test_every_step_takes_the_pair_that_its_rule_names(second_order):
         assert worth[j] == pytest.approx(max(worth.values()))
 
 
+def test_a_loose_variable_lands_exactly_on_its_bound():
+    assert 0.3 + (0.9 - 0.3) != 0.9
+    point = sloping([0.3], [-1], upper=0.9)
+    next(smo(point, 1e-3))
+    assert point.x.tolist() == [0.9]
+
+
 def test_a_loose_variable_goes_to_its_own_minimum_the_steepest_first():
     point = point_at([0, 0, 0, 0], 2 * np.eye(4), [-1, 3, -8, 9], [-2, -2, -2, 0], 2)
     path = [point.x.tolist() for point in smo(point, 0)]
