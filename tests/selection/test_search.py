@@ -216,3 +216,9 @@ def test_a_one_class_model_is_scored_on_labels_of_plus_and_minus_one():
     assert_array_equal(result.predictions[::2], model.fit(X[1::2]).predict(X[::2]))
     assert result.score == np.mean(result.predictions == labels)
     assert cross_validate(model, X, None, halves).score == np.mean(result.predictions == 1)
+
+
+def test_a_nan_in_a_list_of_words_is_a_missing_label_as_it_is_for_fit():
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    with pytest.raises(ValueError, match="no missing label, got nan at row 2"):
+        cross_validate(SVC(), X, ["a", "b", np.nan] * 10)
