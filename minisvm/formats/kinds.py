@@ -27,7 +27,7 @@ CURRENCY = (
 )
 AMOUNT = r"[-+(]?[$€£¥]? ?[-+]?\d[\d.,' ]*[-$€£¥%)]?"  # A number as people dress it.
 WITH_UNIT = rf"[-+(]?({CURRENCY})? ?[-+]?\d[\d.,' ]*((?:[^\d-]+[23]?)?)"
-MONTH = rf"(\d\d[-/.' ]*)?{NAME}(?(1)|[-/.' ]*\d\d)"  # Sep-20 may be a day's or a year's.
+MONTH = rf"(\d\d[-/.' ]*)?{NAME}[a-z]*(?(1)|[-/.' ]*\d\d)"  # Sep-20 may be a day's or a year's.
 BRACKET = r"[<>≤≥]=? ?\d+|\d+ ?(\+|- ?\d+|[a-z ]*more)"  # Such as 3+ and 5-9.
 # A number whose mark {0} is decimal, unlike that of 1.250. Its thousands may be marked by {1}.
 SURELY_DECIMAL = r"(?![1-9]\d?\d?[{0}]\d\d\d\s*\0)[\d{1}]*[{0}]\d+([eE][-+]?\d+)?"

@@ -225,11 +225,12 @@ def test_whole_numbers_in_training_settle_no_mark_where_semicolons_separate(run)
 
 
 MONTHS = [f"{month}-{year}" for month in ("Mar", "May", "Sep", "Dec") for year in range(10, 17)]
+LONG_MONTHS = [f"{month}-{year}" for month in ("Marzo", "Mayo") for year in range(10, 24)]
 DRESSES = ["₹{}", "R${}", "USD {}", "{} kg", "{}kg", "12{} days", "{} €", "{},5 m²", "Rs. {}"]
 
 
 @pytest.mark.parametrize(
-    "cells", [MONTHS, *([dress.format(i) for i in range(60, 88)] for dress in DRESSES)]
+    "cells", [MONTHS, LONG_MONTHS, *([dress.format(i) for i in range(60, 88)] for dress in DRESSES)]
 )
 def test_many_amounts_or_months_are_neither_categories_nor_classes_unless_declared(run, cells):
     labelled(cells * 2, ";")
