@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from ..estimators.checks import check_targets
 from ..estimators.regressors import r2
 from ..formats.columns import title
 from ..formats.encoding import table_of
 from ..formats.text import Dataset, spell_labels
 from ..selection import Tuning
-from ..selection.scoring import balanced_accuracy, class_totals
+from ..selection.scoring import balanced_accuracy, class_totals, neg_mae, neg_rmse
 from ..selection.verdict import Verdict, rounded
 from .models import as_flags, summary
 from .terminal import aligned
@@ -22,15 +19,17 @@ LINE_ROOM = 60  # Characters for a list of columns.
 MOST_IMPORTANT = 3  # Columns.
 
 
-def regression_scores(predicted: np.ndarray, y: Any) -> list[str]:
-    """LIBSVM's two measures, in its words; and then three more."""
-    y = check_targets(y, len(predicted))
+def regression_scores(predicted: np.ndarray, y: np.ndarray) -> list[str]:
+    """LIBSVM's two measures, in its words."""
     with np.errstate(all="ignore"):  # A constant has no correlation.
         a, b = predicted - predicted.mean(), y - y.mean()
         error, squared = np.mean((predicted - y) ** 2), (a @ b) / (a @ a) * (a @ b) / (b @ b)
-    mae, explained = np.abs(predicted - y).mean(), r2(y, predicted, np.ones(len(y)))
-    lines = [f"Mean squared error = {error:g}", f"Squared correlation coefficient = {squared:g}"]
-    return [*lines, f"RMSE = {error**0.5:g}, MAE = {mae:g}, R^2 = {explained:g}"]
+    return [f"Mean squared error = {error:g}", f"Squared correlation coefficient = {squared:g}"]
+
+
+def regression_errors(predicted: np.ndarray, y: np.ndarray) -> list[str]:
+    rmse, mae, explained = (f(y, predicted, np.ones(len(y))) for f in (neg_rmse, neg_mae, r2))
+    return [f"RMSE = {abs(rmse):g}, MAE = {abs(mae):g}, R^2 = {explained:g}"]
 
 
 def class_scores(predicted: np.ndarray, y: np.ndarray, names: list[str]) -> list[str]:
@@ -63,10 +62,16 @@ def describe(result: Tuning, data: Dataset, reason: str, time: str | None) -> li
         lines.append(f"  Outliers, scored but left out of the fit: {places}")
     balanced = model.get_params().get("class_weight") == "balanced"
     weighted = "; classes weighted to count alike" if balanced else ""
-    lines.append(f"Search: {len(result.tried)} settings on {result.search_rows} rows{weighted}")
-    lines += [about_model, f"Chosen: {as_flags(result.best_params) or 'as given'}"]
-    lines += held_out_scores(result, data, time)
-    return [*lines, *in_plain_terms(result, data), *important_columns(result, data), certificate]
+    return [
+        *lines,
+        f"Search: {len(result.tried)} settings on {result.search_rows} rows{weighted}",
+        about_model,
+        f"Chosen: {as_flags(result.best_params) or 'as given'}",
+        *held_out_scores(result, data, time),
+        *in_plain_terms(result, data),
+        *important_columns(result, data),
+        certificate,
+    ]
 
 
 def held_out_scores(result: Tuning, data: Dataset, time: str | None) -> list[str]:

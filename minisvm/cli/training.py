@@ -17,6 +17,7 @@ import numpy as np
 from .. import selection
 from ..engine.progress import Callback, Progress
 from ..estimators.base import Estimator
+from ..estimators.checks import check_targets
 from ..estimators.linear import LinearSVC
 from ..estimators.twin import TwinModel
 from ..formats.columns import Header
@@ -73,7 +74,7 @@ def validate(args: Namespace) -> None:
         result = cross_validate(model, data.X, y, **options)
     lines = [f"Accuracy = {100 * result.score:g}%"]
     if model.task == "regressor":
-        lines = regression_scores(result.predictions, data.y)[:2]
+        lines = regression_scores(result.predictions, check_targets(data.y, len(data.X)))
     if args.score:
         score = SCORES[args.score]
         lines = [f"{score.title} = {abs(result.score) if score.is_error else result.score:g}"]
@@ -121,7 +122,8 @@ def table(search: GridSearch, scoring: str | None, units: dict[str, float]) -> l
     for setting, scores in zip(settings, search.scores.reshape(-1, len(search.grid[last]))):
         cells = ("-" if np.isnan(score) else format(sign * score, style) for score in scores)
         rows.append([" ".join(map(short, setting)), *cells])
-    flags, best = as_flags({**search.best_params, **units}), format(sign * search.best_score, style)
+    flags = as_flags({**search.best_params, **units})
+    best = format(sign * search.best_score, style)
     return [f"Cross-validated {measure}:", *aligned(rows), f"Best: {flags}, with {measure} {best}"]
 
 

@@ -7,9 +7,9 @@ import io
 import os
 import re
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Union
 
 import numpy as np
 
@@ -18,9 +18,10 @@ from .. import plot as pictures
 from ..engine import cut
 from ..engine.rows.sparse import Rows
 from ..estimators.base import Estimator
-from ..estimators.checks import MOST_CLASSES
+from ..estimators.checks import MOST_CLASSES, check_targets
 from ..estimators.classifier import Classifier
 from ..estimators.one_class import OneClassSVM
+from ..estimators.regressors import Regressor
 from ..estimators.sklearn_hooks import warn
 from ..exporters.precision import rounded, tables_can_be_single
 from ..exporters.to_c import on_devices
@@ -29,15 +30,16 @@ from ..formats.columns import Header, encoded_names
 from ..formats.model_file import load
 from ..formats.text import Dataset, Layout, shown, spell_labels
 from ..visible import visible
-from .scores import class_scores, regression_scores
+from .scores import class_scores, regression_errors, regression_scores
 from .terminal import blame, check_output, progress_bar, read, report
 
+Predictor = Union[Classifier, Regressor, OneClassSVM]
 BATCH = 8192  # Rows between two looks at the progress bar.
 # What a spreadsheet would run. A sign alone, or before a number, starts no formula.
 FORMULA = re.compile(r"(?s)\s*(=.|@.*\w|[-+](?![$€£]?[\d.,]+([eE][-+]?\d+)?%?\s*$).*\w)")
 
 
-def model_and_data(args: Namespace) -> tuple[Any, Dataset]:
+def model_and_data(args: Namespace) -> tuple[Predictor, Dataset]:
     if args.out is not None:
         check_output(args.out, args.data, args.model)
     model = load(args.model)
@@ -66,14 +68,11 @@ def predict(args: Namespace) -> None:
     with blame(args, data.lines[labelled]):
         lines = scores(model, predicted[labelled], data.y)
 
-    words = spell(model, predicted)
     if as_csv:
-        output = as_table(data, words, dict(zip(names, values.T)), args.escape)
-    elif args.probability:  # As svm-predict writes them.
-        table = ([word, *(f"{p:g}" for p in row)] for word, row in zip(words, values.tolist()))
-        output = written(data, [["labels", *spell(model, model.classes_)], *table], [], " ")
+        output = as_table(data, spell(model, predicted), names, values, args.escape)
     else:
-        output = "".join("\n" * data.empty_above.get(i, 0) + f"{w}\n" for i, w in enumerate(words))
+        classes = spell(model, np.asarray(model.fitted_.classes)) if args.probability else []
+        output = as_lines(data, spell(model, predicted), classes, values)
     if args.out is None or standard_stream(args.out):
         output = visible(output)
     if args.out is None:
@@ -83,8 +82,18 @@ def predict(args: Namespace) -> None:
     report(args, args.out, lines)
 
 
-def as_table(data: Dataset, answers: list[str], details: dict[str, Any], escape: bool) -> str:
-    """CSV: the columns kept, the prediction, and then the columns of numbers."""
+def as_lines(data: Dataset, answers: list[str], classes: list[str], shares: np.ndarray) -> str:
+    """As svm-predict writes them: one a line, with each of the `classes`' probabilities if any."""
+    if not classes:
+        return "".join("\n" * data.empty_above.get(i, 0) + f"{a}\n" for i, a in enumerate(answers))
+    rows = ([word, *(f"{p:g}" for p in row)] for word, row in zip(answers, shares.tolist()))
+    return written(data, ["labels", *classes], rows, [], " ")
+
+
+def as_table(
+    data: Dataset, answers: list[str], names: list[str], values: np.ndarray, escape: bool
+) -> str:
+    """CSV: the columns kept, the prediction, and then the `values` under their `names`."""
     texts = [[name, *cells] for name, cells in [*data.kept, ("prediction", answers)]]
     formulas = [cell for column in texts for cell in column if escape and FORMULA.match(cell)]
     if formulas:
@@ -92,16 +101,21 @@ def as_table(data: Dataset, answers: list[str], details: dict[str, Any], escape:
         texts = [[escaped.get(cell, cell) for cell in column] for column in texts]
         cells = f"cells that a spreadsheet would run, such as {shown(formulas[0])}"
         warn(f"{cells}, get an apostrophe in front, unless you use --no-escape: {len(formulas)}")
-    numbers = ([name, *map(repr, values.tolist())] for name, values in details.items())
-    return written(data, zip(*texts, *numbers), [""] * (len(texts) + len(details)), ",")
+    words = zip(*texts)
+    heading = [*next(words), *names]
+    rows = ([*row, *map(repr, numbers)] for row, numbers in zip(words, values.tolist()))
+    return written(data, heading, rows, [""] * len(heading), ",")
 
 
-def written(data: Dataset, rows: Iterable[Sequence[str]], gap: list[str], separator: str) -> str:
-    """A heading and rows. A row of empty cells stays as a `gap`, so that they line up with DATA."""
+def written(
+    data: Dataset, heading: list[str], rows: Iterable[list[str]], gap: list[str], separator: str
+) -> str:
+    """A row of empty cells keeps its place as a `gap`, so the output lines up with the table."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator="\n")
-    for i, row in enumerate(rows, -1):
-        writer.writerows([*[gap] * data.empty_above.get(i, 0), row])
+    writer.writerow(heading)
+    for i, row in enumerate(rows):
+        writer.writerows([gap] * data.empty_above.get(i, 0) + [row])
     return text.getvalue()
 
 
@@ -135,8 +149,9 @@ def scores(model: Estimator, predicted: np.ndarray, y: np.ndarray | None) -> lis
     if y is None:
         return lines
     if kind == "regressor":
-        *libsvms, errors = regression_scores(predicted, y)
-        return [*(f"{line} (regression)" for line in libsvms), errors]
+        y = check_targets(y, n)
+        lines = [f"{line} (regression)" for line in regression_scores(predicted, y)]
+        return lines + regression_errors(predicted, y)
     ours = np.array(spell(model, predicted)) if y.dtype.kind == "U" else predicted
     right = sum(a == b for a, b in zip(ours.tolist(), y.tolist()))
     lines.append(f"Accuracy = {100 * right / n:g}% ({right}/{n}) (classification)")
@@ -198,7 +213,7 @@ def pick(keys: list[str] | None, count: int, layout: Layout) -> tuple[list[int],
 def export(args: Namespace) -> None:
     if args.data is not None and not args.float32:
         raise ValueError("DATA shows what --float32 changes; add that flag, or leave DATA out")
-    check_output(args.out, args.model, args.data or args.model)
+    check_output(args.out, args.model, *([] if args.data is None else [args.data]))
     model = load(args.model)
     data = None if args.data is None else read(args, like=model)
     exporters.export(model, args.out, float32=args.float32)
@@ -211,7 +226,7 @@ def export(args: Namespace) -> None:
     report(args, args.out, lines)
 
 
-def changes(model: Any, X: object) -> str:
+def changes(model: Predictor, X: object) -> str:
     """What rounding the tables to float32 does to the predictions on X."""
     model.fitted_ = replace(model.fitted_, any_width=True)
     before = model.predict(X)

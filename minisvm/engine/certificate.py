@@ -56,7 +56,9 @@ def snapped(qp: Problem, x: np.ndarray, is_exact: bool = False) -> np.ndarray:
     return x
 
 
-def snap_to_bounds(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, error: Any) -> None:
+def snap_to_bounds(
+    x: np.ndarray, lower: np.ndarray, upper: np.ndarray, error: np.ndarray | float
+) -> None:
     """A variable that rounding left just beside its bound would pass for a free one."""
     beside = np.minimum(error, 1e-9 * (upper - lower))
     np.copyto(x, lower, where=x - lower <= beside)

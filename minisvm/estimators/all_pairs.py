@@ -103,7 +103,9 @@ class ClassPairs:
             self.write(number, pair.rows, pair.earlier, slot, **fields)
         self.machines[number] = [each._replace(alpha=NONE, multipliers=None) for each in machines]
 
-    def write(self, numbers: Any, rows: Any, earlier: np.ndarray, slot: int, **fields: Any) -> None:
+    def write(
+        self, numbers: Any, rows: np.ndarray, earlier: np.ndarray, slot: int, **fields: Any
+    ) -> None:
         """Each row's entry of each field, for the pair of its number."""
         place = np.where(earlier, self.later[numbers] - 1, self.earlier[numbers])
         shape = ((self.k - 1) * self.each, len(self.data.y))

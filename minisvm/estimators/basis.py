@@ -27,7 +27,7 @@ from ..engine.kernels.reduced import Span, StreamedFactor
 from ..engine.kernels.tiles import Basis
 from ..engine.matrices import FastDense, FastFactor, FastMatrix
 from ..engine.matrices.cholesky import Cholesky
-from ..engine.models.classic import proving, widened
+from ..engine.models.classic import proving, with_more_gap
 from ..engine.rows.sparse import take_rows
 from ..engine.solvers.streamed import most_held, sample_of_each
 from ..engine.threads import by_strips
@@ -59,7 +59,8 @@ class ReducedSet(TrainingSet):
         n = len(data.y)
         size = min(size, n)
         check_request(model, data.kernel, size)
-        self.features, self.Z = Features(), None
+        self.features = Features()
+        self.Z = None
         K = cast(Gram, gram(data.kernel, data.X))
         self.span = Span(K, choose_rows(model, data, K, size))
         self.factor: FastFactor = StreamedFactor(self.span, K, np.arange(n))
@@ -91,7 +92,7 @@ class ReducedSet(TrainingSet):
                 f"error: raise nu, lower gamma, or raise max_basis, got {self.max_basis}"
             ) from error
         skewed = 2 * self.span.skew * float(np.square(cast(np.ndarray, machine.w)).sum())
-        return proving(widened(machine, skewed), basis=len(self.span.rows))
+        return proving(with_more_gap(machine, skewed), basis=len(self.span.rows))
 
     def keep(self, machines: list[Machine], *_: Any, **tables: Any) -> Support:
         """Every machine has a coefficient for every row of the basis."""
@@ -118,10 +119,7 @@ def choose_rows(model: Parameters, data: TrainingSet, K: Gram, size: int) -> np.
     """At most `size` of the training set's rows."""
     n = len(data.y)
     rows, weight = stratified_sample(data, max(PILOT, size))
-    # How far one row can move its own f, beside the spread of the targets; 0 without a C.
-    spread = (float(data.y.std()) or 1.0) if model.task == "regressor" else 1.0
-    stiffness = getattr(model, "C", 0) * np.mean(data.weight * K.diagonal) / spread
-    softening = 1.0 if len(rows) == n else max(stiffness / STIFFEST, 1)
+    softening = 1.0 if len(rows) == n else max(stiffness(model, data, K) / STIFFEST, 1)
     pilot = fit_pilot(model, data, rows, weight / softening)
     if len(rows) == n and 0 < len(pilot.support_) <= size:  # They span the exact optimum.
         return pilot.support_
@@ -133,9 +131,7 @@ def choose_rows(model: Parameters, data: TrainingSet, K: Gram, size: int) -> np.
         targets, unit = numeric_targets(pilot, data, hard)
     else:
         hard = random.permutation(hard_rows(pilot, data, pool, wanted, least=size + SPARE))
-        k = int(data.y[hard].max()) + 1  # A column for each class, which is 1 on its rows.
-        codes = np.eye(k) if k <= MOST_TARGETS else random.standard_normal((k, MOST_TARGETS))
-        targets, unit = codes[data.y[hard]], 1.0
+        targets, unit = class_targets(data.y[hard], random), 1.0
     candidates = hard[: size + SPARE]
 
     A = Basis(K.lifted[candidates]).matrix(K.lifted[hard])
@@ -162,7 +158,15 @@ def stratified_sample(data: TrainingSet, size: int) -> tuple[np.ndarray, np.ndar
     return rows, weight * size / n
 
 
-def fit_pilot(model: Parameters, data: TrainingSet, rows: np.ndarray, weight: Any) -> Estimator:
+def stiffness(model: Parameters, data: TrainingSet, K: Gram) -> float:
+    """How far one row can move its own f, beside the spread of the targets; 0 without a C."""
+    spread = (float(data.y.std()) or 1.0) if model.task == "regressor" else 1.0
+    return float(getattr(model, "C", 0) * np.mean(data.weight * K.diagonal)) / spread
+
+
+def fit_pilot(
+    model: Parameters, data: TrainingSet, rows: np.ndarray, weight: np.ndarray
+) -> Estimator:
     tol = model.tol if len(rows) == len(data.y) else max(model.tol, PILOT_TOL)
     pilot = model.clone(max_basis=None, gamma=data.kernel.gamma, scale=False)
     pilot.set_params(tol=tol, solver="auto", max_iter=-1, verbose=False)
@@ -172,7 +176,9 @@ def fit_pilot(model: Parameters, data: TrainingSet, rows: np.ndarray, weight: An
     return pilot.fit_prepared(pilot.prepare(take_rows(data.X, rows), y, weight), quiet=True)
 
 
-def hard_rows(pilot: Estimator, data: TrainingSet, pool: Any, most: int, least: int) -> np.ndarray:
+def hard_rows(
+    pilot: Estimator, data: TrainingSet, pool: np.ndarray, most: int, least: int
+) -> np.ndarray:
     """Hard rows of the pool, and some others: a small basis could get even easy rows wrong."""
     most_hard = int(most / (1 + OTHERS))
     is_hard = np.zeros(len(pool), bool)
@@ -199,7 +205,16 @@ def least_margins(pilot: Estimator, data: TrainingSet, rows: np.ndarray) -> np.n
     return least
 
 
-def numeric_targets(pilot: Estimator, data: TrainingSet, rows: Any) -> tuple[np.ndarray, float]:
+def class_targets(y: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A column for each class, which is 1 on its rows."""
+    k = int(y.max()) + 1
+    codes = np.eye(k) if k <= MOST_TARGETS else random.standard_normal((k, MOST_TARGETS))
+    return codes[y]
+
+
+def numeric_targets(
+    pilot: Estimator, data: TrainingSet, rows: np.ndarray
+) -> tuple[np.ndarray, float]:
     """What f - b should be on these rows, as one column, and a typical error in it."""
     f = pilot.evaluate(take_rows(data.X, rows), np.ravel) - pilot.intercept_[0]
     if pilot.task != "regressor":

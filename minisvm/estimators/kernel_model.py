@@ -91,7 +91,14 @@ class KernelModel(Parameters):
         return proof if stands else proof.as_delivered(self.tol)
 
     def options(self, callback: Callback | None) -> Options:
-        same = ("solver", "tol", "shrinking", "cache_size", "verbose", "counts_passes")
-        options = Options(**{name: getattr(self, name) for name in same}, callback=callback)
-        max_iter = None if self.max_iter == -1 else self.max_iter
-        return options._replace(max_iter=max_iter, second_order=self.selection == "second-order")
+        return Options(
+            solver=self.solver,
+            tol=self.tol,
+            max_iter=None if self.max_iter == -1 else self.max_iter,
+            second_order=self.selection == "second-order",
+            shrinking=self.shrinking,
+            cache_size=self.cache_size,
+            verbose=self.verbose,
+            counts_passes=self.counts_passes,
+            callback=callback,
+        )

@@ -99,7 +99,8 @@ def requirements(subject: Subject, constants: Values, name: str) -> list[str]:
 def on_devices(subject: Subject, float32: bool) -> list[str]:
     """The memory that the tables of a C file take, and the arithmetic that it needs."""
     fitted, values = subject.fitted, subject.values
-    tables = filter(np.ndim, program_for(values, in_fours=True)[1].values())
+    _, constants = program_for(values, in_fours=True)
+    tables = filter(np.ndim, constants.values())
     usual, on_avr = np.sum([np.multiply(BYTES[c_type(v)], v.size) for v in tables], axis=0)
     if float_error(fitted, values, everywhere=True) > TOLERANCE:
         lines = [f"Tables: {usual:,} bytes. The model needs a double of 64 bits, which AVR lacks"]

@@ -19,7 +19,8 @@ EPOCH = date(1970, 1, 1).toordinal()
 YEAR = r"(?P<year>\d{4})"
 ANY_YEAR = r"(?P<year>\d{4}|\d\d)"
 DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-NAME = "(?P<name>" + "|".join(name[:n] for name in MONTHS.split() for n in range(3, 10)) + ")"
+MONTH_OF = {name[:n]: k for k, name in enumerate(MONTHS.split(), 1) for n in range(3, 10)}
+NAME = f"(?P<name>{'|'.join(MONTH_OF)})"
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 BREAK = r"[-/., ]*"
 SPELLINGS = [
@@ -173,8 +174,8 @@ def days(cell: str, day_first: bool | None) -> float:
         day_first = first > 12 if day_first is None else day_first
         day, month = (first, second) if day_first else (second, first)
     else:
-        day, starts = int(parts.get("day", 1)), [name[:3] for name in MONTHS.split()]
-        month = int(parts.get("month") or 1 + starts.index(parts["name"][:3]))
+        day = int(parts.get("day", 1))
+        month = MONTH_OF[parts["name"]] if "name" in parts else int(parts["month"])
     try:
         return date(int(parts["year"]), month, day).toordinal() - EPOCH + time
     except ValueError:

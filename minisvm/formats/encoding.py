@@ -87,7 +87,7 @@ class EncodedArray(np.ndarray):
         part = np.asarray(self)[key]
         rows, *others = key if isinstance(key, tuple) and key else [key]
         whole_rows = all(other is ... for other in others) and np.ndim(part) == 2
-        return part if self.table is None or not whole_rows else remember(self.table[rows], part)
+        return part if self.table is None or not whole_rows else remember(part, self.table[rows])
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if array.ndim == 0 else array.view(np.ndarray)
@@ -98,12 +98,15 @@ class EncodedSparseRows(SparseRows):
     table: Table
 
     def __getitem__(self, rows: Any) -> Any:
-        return remember(self.table[rows], super().__getitem__(rows))
+        return remember(super().__getitem__(rows), self.table[rows])
 
 
-def remember(table: Table, X: Rows | None = None) -> Rows:
-    """X, or else the rows in the layout's encoding, in a form that `table_of` knows again."""
-    X = table.encode(table.layout["encoding"]) if X is None else X
+def encoded_rows(table: Table) -> Rows:
+    """The rows in the encoding of the table's layout, in a form that `table_of` knows again."""
+    return remember(table.encode(table.layout["encoding"]), table)
+
+
+def remember(X: Rows, table: Table) -> Rows:
     if isinstance(X, SparseRows):
         return EncodedSparseRows(X.data, X.indices, X.indptr, X.shape, table)
     array = X.view(EncodedArray)

@@ -10,7 +10,6 @@ import numpy as np
 from ..engine.kernels import Kernel
 from ..engine.kernels.features import monomial_count
 from ..engine.rows.sparse import Rows, SparseRows
-from ..estimators.fitted import Fitted
 from .encoding import suffixes
 
 Fields = tuple[dict[str, Any], dict[str, np.ndarray]]  # A header that JSON can hold, and arrays.
@@ -55,10 +54,16 @@ def vector_fields(X: Rows) -> dict[str, np.ndarray]:
     return {"support_vectors": X}
 
 
-def check_arrays(task: str, fitted: Fitted, arrays: dict[str, np.ndarray]) -> None:
-    """The record is made of these arrays, but none of them has been checked yet."""
+def check_arrays(
+    task: str,
+    voting: str,
+    kernel: Kernel,
+    shape: tuple[int, int],
+    arrays: dict[str, np.ndarray],
+    reduced: bool,
+) -> None:
     file = Arrays(arrays)
-    (n, d), voting, kernel = fitted.shape, fitted.voting, fitted.kernel
+    n, d = shape
     if task == "classifier":
         k = file.check("classes", "biufcmMOSTUV", -1)
         require(k >= 2, "classes")
@@ -84,7 +89,7 @@ def check_arrays(task: str, fitted: Fitted, arrays: dict[str, np.ndarray]) -> No
     m = file.check("support", "i", -1, below=d if kernel.kind == "precomputed" else np.inf)
     file.check("n_support", "i", k)
     require(arrays["n_support"].sum() == m, "n_support")
-    file.check("dual_coef", "f", machines if fitted.is_reduced else rows, m)
+    file.check("dual_coef", "f", machines if reduced else rows, m)
     file.optional("multipliers", rows, n)
     if "support_vectors" in arrays:
         file.check("support_vectors", "f", *((0, 0) if kernel.kind == "precomputed" else (m, d)))

@@ -173,15 +173,18 @@ def assemble(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Estimator
     model.check_params()
     d = header["n_features"]
     require(whole(header["n_rows"], 0) and whole(d, 1), "n_rows or n_features")
+    shape = (header["n_rows"], d)
     kernel = Kernel(**{name: header["kernel"][name] for name in KERNEL})
     require(kernel.kind in NAMES and number(kernel.gamma), "kernel")
     check_params(kernel._asdict())
     if "classes" in header:
         labels = header["classes"]
         arrays["classes"] = np.array(list(map(decode, labels["values"])), labels["dtype"])
+    voting = header.get("voting", "value" if header["estimator"] == "TwinSVC" else "sign")
     certificates = tuple(certificate(fields, kernel) for fields in header["certificates"])
     bases = {each.basis for each in certificates} - {None}
     require(not bases or all(c.basis == len(arrays["support"]) for c in certificates), "basis")
+    check_arrays(model.task, voting, kernel, shape, arrays, reduced=bool(bases))
     names, layout = header["feature_names"], header["layout"]
     require(len(names) in (0, d) and all(isinstance(name, str) for name in names), "feature_names")
     require(layout is None or (isinstance(layout, dict) and layout.get("width") == d), "layout")
@@ -197,19 +200,18 @@ def assemble(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Estimator
     held: dict[str, Any] = {name: arrays[name] for name in ARRAYS if name in arrays}
     model.fitted_ = Fitted(
         kernel=kernel,
-        shape=(header["n_rows"], d),
+        shape=shape,
         support_vectors=support_vectors(arrays, d),
         certificates=certificates,
         scaling=scaling,
         features=Features(*map(arrays.get, FEATURES)),
-        voting=header.get("voting", "value" if header["estimator"] == "TwinSVC" else "sign"),
+        voting=voting,
         feature_names=tuple(names),
         any_width=bool(header["any_width"]),
         time_unit=unit,
         layout=layout,
         **held,
     )
-    check_arrays(model.task, model.fitted_, arrays)
     return model
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from . import kinds
 from .cells import GAPS, folded, is_gap, number, read_category, read_value, with_dot
 from .columns import Cells, Header, Options, choose_columns, title
-from .encoding import NUMBER, Column, Table, remember, rule_of, suffixes
+from .encoding import NUMBER, Column, Table, encoded_rows, rule_of, suffixes
 from .table_rows import Row, Skipped, open_table, refuse_odd_first_row, trimmed
 from .text import Block, Dataset, Layout, finite_numbers, is_numeric, read_labels, shown, untypeset
 
@@ -63,7 +63,7 @@ def read_table(blocks: Iterator[Block], like: Layout, options: Options) -> Datas
         notes.append(f"rows with no label are {fate}: {count}, the first on line {first}")
     start = 0 if options.header is False else lines[0] + (not header.names)
     return Dataset(
-        remember(features) if options.encode else np.ascontiguousarray(features.cells),
+        encoded_rows(features) if options.encode else np.ascontiguousarray(features.cells),
         y,
         layout,
         lines[used],

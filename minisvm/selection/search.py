@@ -61,8 +61,7 @@ def cross_validate(
     callback  Called as callback(done, total) to count the fits.
     """
     sample = Sample.of(model, X, y, sample_weight, groups)
-    score = find_score(scoring, model.task, sample.classes)
-    study = Study(suited(model, score), sample, sample.splits(cv, random_state), score)
+    study = plan(model, sample, cv, scoring, random_state)
     folds = accepted(study.run([{}], executor, workers, callback)[0])
     warn_if_short([folds])
     predictions, order = None, np.argsort(study.tested)
@@ -92,8 +91,7 @@ def grid_search(
     """
     check_searchable(model)
     sample = Sample.of(model, X, y, sample_weight, groups)
-    score = find_score(scoring, model.task, sample.classes)
-    study = Study(suited(model, score), sample, sample.splits(cv, random_state), score)
+    study = plan(model, sample, cv, scoring, random_state)
     units: Params = {}
     if grid is None:
         grid, units = default_grid(model, sample), in_target_units(model, sample)
@@ -117,6 +115,11 @@ def grid_search(
     tables = grids, tabulate(scores, grids), tabulate(fold_scores, grids)
     found = [table if several else table[0] for table in tables]
     return GridSearch(refitted, points[best], float(scores[best]), *found)
+
+
+def plan(model: Estimator, sample: Sample, cv: Any, scoring: Any, random_state: Any) -> Study:
+    score = find_score(scoring, model.task, sample.classes)
+    return Study(suited(model, score), sample, sample.splits(cv, random_state), score)
 
 
 def check_searchable(model: Any) -> None:

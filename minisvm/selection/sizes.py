@@ -50,12 +50,15 @@ def stray_rows(sample: Sample) -> np.ndarray:
     for values in columns:
         known = used & ~np.isnan(values)
         if known.any():
-            kept = winsorised(values[known], STRAY_SHARE)
-            reach = STRAY_DISTANCE * np.ptp(kept) or np.inf
-            strays[known] |= np.abs(values[known] - kept) > reach
+            strays[known] |= far_out(values[known])
     strata = sample.strata
     few = np.bincount(strata, strays) <= MOST_STRAYS * np.bincount(strata, used)
     return strays & few[strata]
+
+
+def far_out(values: np.ndarray) -> np.ndarray:
+    kept = winsorised(values, STRAY_SHARE)
+    return (np.abs(values - kept) > STRAY_DISTANCE * np.ptp(kept)) & (np.ptp(kept) > 0)
 
 
 def copy_groups(sample: Sample) -> np.ndarray | None:

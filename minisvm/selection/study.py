@@ -100,11 +100,13 @@ class Study(NamedTuple):
             raise ValueError(f"workers must be None or a whole number above 0, got {workers!r}")
         places = [(k, same) for same in self.by_kernel(points) for k in range(len(self.splits))]
         sweeps = [(k, [points[i] for i in same]) for k, same in places]
-        usual = workers or getattr(executor, "_max_workers", len(self.splits))
-        count = len(sweeps) if executor is None else min(usual, len(sweeps))
-        shares = [slice(i, None, count) for i in range(count)]
-        answers = (self.work(sweeps[share], False) for share in shares)
-        if executor is not None:
+        if executor is None:
+            shares = [slice(i, i + 1) for i in range(len(sweeps))]
+            answers = (self.work(sweeps[share], False) for share in shares)
+        else:
+            count = workers or getattr(executor, "_max_workers", len(self.splits))
+            count = min(count, len(sweeps))
+            shares = [slice(i, None, count) for i in range(count)]
             futures = [executor.submit(self.work, sweeps[share], count > 1) for share in shares]
             answers = (future.result() for future in futures)
         results: dict[tuple[int, int], Any] = {}

@@ -184,7 +184,9 @@ def preparation(model: Estimator, sample: Sample, score: Score) -> Params:
     return settings
 
 
-def by_dates(study: Study, random: Verdict, far: Any, seed: Any) -> tuple[list[Verdict], bool]:
+def by_dates(
+    study: Study, random: Verdict, far: np.ndarray, seed: Any
+) -> tuple[list[Verdict], bool]:
     """The verdicts on the latest rows, and whether later rows score far worse than `random` ones.
 
     Of several columns of dates, the one by which they score worst is taken.

@@ -74,7 +74,9 @@ def details(classes: Any, y: np.ndarray, predicted: np.ndarray, weight: np.ndarr
     return {"class": classes[k], "recall": right[k] / actual[k], "precision": precision}
 
 
-def widened(trial: Study, fold: Fold, others: Study, folds: list[Fold], far: Any) -> list[Verdict]:
+def widened(
+    trial: Study, fold: Fold, others: Study, folds: list[Fold], far: np.ndarray
+) -> list[Verdict]:
     """The verdict on one split; before it that of the MAE, if squared errors cannot be trusted.
 
     `others` has more splits for the same setting, and `far` the model's errors on any outliers.

@@ -35,6 +35,7 @@ class Walk:
                 self.axes.append(axis._replace(names=names, start=start))
         self.place: Place = (0,) * len(self.axes)
         self.tried = {self.place}
+        self.verdicts: dict[Place, Verdict] = {}
         self.outcomes = {self.place: run(study, [self.params(self.place)])[0]}
 
     def params(self, place: Place) -> Params:
@@ -69,7 +70,10 @@ class Walk:
             start = self.place
 
     def verdict(self) -> Verdict:
-        return judge(self.study, accepted(self.outcomes[self.place]))
+        """On the best place. It is kept, since it takes longer than a small fit."""
+        if self.place not in self.verdicts:
+            self.verdicts[self.place] = judge(self.study, accepted(self.outcomes[self.place]))
+        return self.verdicts[self.place]
 
     def step(self, moves: list[np.ndarray]) -> bool:
         """Go to the best neighbour if it is better; say whether it gained enough to go on."""

@@ -26,7 +26,7 @@ def cache_of(rows):
 @pytest.mark.parametrize(("allowed", "held"), [(0.1, 0), (2, 2), (5, 5), (1000, N)])
 def test_the_cache_takes_no_more_memory_than_is_allowed_or_of_use(allowed, held):
     Q, _ = cache_of(allowed)
-    assert Q.buffer.size < (held + 1) * N and Q.store.shape == (held, N)
+    assert Q.buffer.size == int(min(allowed, N) * N) and Q.store.shape == (held, N)
 
 
 def test_expected_rows_are_kept_in_place_of_others():

@@ -56,9 +56,8 @@ def test_a_solve_is_given_up_only_where_rounding_hides_all_that_is_left(error, v
 @pytest.mark.parametrize(("n", "status"), [(4, "optimal"), (5, "stationary")])
 def test_a_kernel_matrix_that_is_too_large_to_test_is_not_called_convex(monkeypatch, n, status):
     monkeypatch.setattr(convexity, "MOST_TESTED", 4)
-    K = KernelMatrix(
-        lambda A, B: linear(A, B), np.eye(n)
-    )  # Theory vouches only for `linear` itself.
+    # Theory vouches only for `linear` itself.
+    K = KernelMatrix(lambda A, B: linear(A, B), np.eye(n))
     assert judge(point_at([0] * n, K, 0), 1).status == status
     assert judge(point_at([0] * n, Dense(np.eye(n)), 0), 1).optimal
 

@@ -67,8 +67,9 @@ def solve_batch(batch: Batch, Q: Stack, tol: float, scale: BatchScale) -> Soluti
         batch.x[pending] = part.x
         batch.grad[pending] = part.grad
         n_iter[pending] += steps
-        w = product.w if w is None else w
-        if w is not None:
+        if w is None:
+            w = product.w
+        else:
             w[pending] = product.w
         for k, verdict in zip(pending.tolist(), verdicts):
             certificates[k] = verdict

@@ -32,10 +32,11 @@ def as_stack(K: FastMatrix, may_hold_whole: bool) -> Stack | None:
 class Stack:
     """One large K, from which each problem reads its own rows and columns. Here `array` is K."""
 
+    columns = 0  # Gathered from `array` for each row, to compute entries from.
+
     def __init__(self, K: FastMatrix, array: np.ndarray) -> None:
         self.K = K
         self.array = array
-        self.columns = 0 if type(self) is Stack else array.shape[1]  # Gathered for each row.
 
     def entries(self, left: np.ndarray, right: np.ndarray, out: np.ndarray | None) -> np.ndarray:
         """K[left[k]][:, right[k]] for each problem k."""
@@ -92,6 +93,7 @@ class Stack:
 class LiftedStack(Stack):
     def __init__(self, K: Gram) -> None:
         super().__init__(K, K.lifted.rows)
+        self.columns = self.array.shape[1]
         self.kernel = K.lifted.kernel
         self.mirror = K.lifted.mirror()
         self.reach = K.lifted.reach()
@@ -107,6 +109,10 @@ class LiftedStack(Stack):
 
 class FactorStack(Stack):
     """K = ZZ', and `array` is Z. A product goes through w = Z'x, as the model's f will."""
+
+    def __init__(self, K: FastMatrix, Z: np.ndarray) -> None:
+        super().__init__(K, Z)
+        self.columns = Z.shape[1]
 
     def entries(self, left: np.ndarray, right: np.ndarray, out: np.ndarray | None) -> np.ndarray:
         return products(self.array.take(left, axis=0), self.array.take(right, axis=0), out)

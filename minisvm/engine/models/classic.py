@@ -47,7 +47,7 @@ def proving(machine: Machine, **changes: Any) -> Machine:
     return machine._replace(certificate=machine.certificate._replace(**changes))
 
 
-def widened(machine: Machine, more: float) -> Machine:
+def with_more_gap(machine: Machine, more: float) -> Machine:
     """With so much more in its duality gap, if it has one."""
     gap = machine.certificate.duality_gap
     return machine if gap is None else proving(machine, duality_gap=gap + more)

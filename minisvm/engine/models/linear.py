@@ -24,7 +24,7 @@ from ...qp.problem import Point, Problem
 from ...qp.solve import Scale
 from ..matrices import FastFactor
 from ..matrices.derived import Ridged
-from .classic import Solve, no_worse_than_constant, widened
+from .classic import Solve, no_worse_than_constant, with_more_gap
 
 
 class LinearProblem(NamedTuple):
@@ -73,7 +73,7 @@ def plane(qp: Problem, solve: Solve, scale: Scale) -> Machine:
     w = np.asarray(result.point.w)[: -len(qp.p)]  # The rest belongs to the ridge.
     b = result.b[0] if qp.groups else 0.0
     machine = Machine(np.empty(0), b, result.certificate, w=w.copy(), width=inverse_norm(w @ w))
-    return widened(machine, intercept_gap(result.point, b)) if qp.groups else machine
+    return with_more_gap(machine, intercept_gap(result.point, b)) if qp.groups else machine
 
 
 def intercept_gap(point: Point, b: float) -> float:

@@ -14,7 +14,7 @@ Reference: Shao, Zhang, Yang, Jing and Deng, Neural Computing and Applications 2
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -66,7 +66,9 @@ def lower_function(problem: TwinProblem, y: np.ndarray, epsilon: float, solve: S
     return twin.uncentred(v._replace(w=u[:-1] + v.w, b=u[-1] + v.b + middle, C=c), X, centre)
 
 
-def hinge_plane(M: np.ndarray, G: np.ndarray, margin: Any, cost: Any, solve: Callable) -> Machine:
+def hinge_plane(
+    M: np.ndarray, G: np.ndarray, margin: np.ndarray | float, cost: np.ndarray, solve: Callable
+) -> Machine:
     """minimise u'Mu / 2 + sum(cost max(0, margin + Gu)), through its dual."""
     R = invert_lower(np.linalg.cholesky(M))
     return twin.machine(solve(twin.dual(G, R, cost, margin)), G, R)

@@ -40,6 +40,8 @@ def as_numbers(value: Any, name: str) -> np.ndarray:
 
 
 def are_missing(values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind in "mM":
+        return np.isnat(values)
     return np.array([is_missing(value) for value in values.flat], bool).reshape(values.shape)
 
 

@@ -157,7 +157,12 @@ def conjugate_gradients(times: Callable, goal: np.ndarray, diagonal: np.ndarray)
 
 
 def line_search(
-    qp: Problem, start: np.ndarray, change: np.ndarray, slope: float, bend: float, sigma: Any
+    qp: Problem,
+    start: np.ndarray,
+    change: np.ndarray,
+    slope: float,
+    bend: float,
+    sigma: np.ndarray | float,
 ) -> float:
     """The best t in [0, 1]: the root of the slope, which is increasing and piecewise linear."""
     x = start.clip(qp.lower, qp.upper)

@@ -58,7 +58,9 @@ def sample_of_each(parts: list[np.ndarray], weight: np.ndarray, sizes: Any) -> l
     return [np.concatenate(each) for each in zip(*samples)]
 
 
-def subproblem(qp: Problem, index: np.ndarray, Q: FastMatrix, factor: Any) -> Problem:
+def subproblem(
+    qp: Problem, index: np.ndarray, Q: FastMatrix, factor: np.ndarray | float
+) -> Problem:
     """These variables, each standing for `factor` of them. No group is dropped, even if empty."""
     ends = np.searchsorted(index, qp.ends).tolist()
     lower, upper = factor * qp.lower[index], factor * qp.upper[index]
